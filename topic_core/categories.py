@@ -1,0 +1,183 @@
+"""Category names as people type them, and where a corpus mentions them."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import regex
+from jaxtyping import Int
+
+from topic_core.errors import InputError
+from topic_core.text.corpus import Corpus
+from topic_core.text.files import read_text, split_lines
+from topic_core.text.tokens import normalise_terms
+
+
+@dataclasses.dataclass(frozen=True)
+class Category:
+    """A name, which is the key in every output, and any extra seed terms."""
+
+    name: str
+    seeds: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (self.name, *self.seeds)
+
+
+CategoryNames: TypeAlias = str | Iterable[str | Category] | Mapping[str, str | Iterable[str]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Mentions:
+    """How a corpus mentions one category."""
+
+    seeds: Int[np.ndarray, "seed"]  # term ids of the name, where it occurs, and the extra seeds
+    terms: Int[np.ndarray, "term"]  # the seeds, their plurals, and the phrases that hold either
+    counts: dict[str, int]  # occurrences of the name and of each seed, as typed
+
+
+def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
+    """Parse `"japan, britain: london | pound sterling"`, a list of such entries, or a mapping
+    from each name to its extra seeds."""
+    if isinstance(names, Mapping):
+        categories = [
+            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds))
+            for name, seeds in names.items()
+        ]
+    else:
+        entries = regex.split(r"[,;\n]", names) if isinstance(names, str) else names
+        categories = [_parse(entry) for entry in entries if str(entry).strip()]
+    if not categories:
+        raise InputError('No category names were given. Pass some, as in "sports, politics".')
+    owners: dict[str, Category] = {}
+    for category in categories:
+        for typed, term in zip(category.terms, normalise_terms(category.terms), strict=True):
+            if not term:
+                raise InputError(f"The category name or seed {typed!r} holds no word.")
+            other = owners.setdefault(term, category)
+            if other is not category:
+                raise InputError(
+                    f"{term!r} is given twice, for {other.name!r} and for {category.name!r}. "
+                    "A term belongs to one category only: remove one of them."
+                )
+    return tuple(categories)
+
+
+def _parse(entry: str | Category) -> Category:
+    if isinstance(entry, Category):
+        return entry
+    if not isinstance(entry, str):
+        raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
+    name, _, rest = entry.partition(":")
+    seeds = (seed.strip() for seed in regex.split(r"[|,;]", rest))
+    return Category(name.strip(), tuple(seed for seed in seeds if seed))
+
+
+def read_categories(
+    path: str | os.PathLike[str], authors_format: bool = False
+) -> tuple[Category, ...]:
+    """Read a file with a category a line.
+
+    In the CatE authors' format spaces separate the seeds, and `_` joins the words of a phrase.
+    """
+    text, _ = read_text(Path(path))
+    lines = [line.strip(" \t,;") for line in split_lines(text)]
+    lines = [line.strip('"') for line in lines if line and not line.startswith("#")]
+    if authors_format:
+        return parse_categories([Category(w[0], tuple(w[1:])) for w in map(str.split, lines) if w])
+    if len(lines) == 1:
+        return parse_categories(lines[0])
+    for line in lines:
+        if regex.search(r"[,;\t]", line.partition(":")[0]):
+            raise InputError(
+                f"{path} has the line {line!r}. Give one category a line, with any extra seeds "
+                "after a colon: 'britain: london | pound sterling'."
+            )
+    return parse_categories(lines)
+
+
+def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentions]:
+    """Locate each category's name and seeds in a corpus that was built keeping them.
+
+    A phrase counts for the longest seed inside it, so `south america` is no mention of `america`
+    when both are names. A name that never occurs is allowed only as the label of seeds that do.
+    """
+    vocabulary = corpus.vocabulary
+    spelled = [vocabulary.spell(category.terms) for category in categories]
+    known = [[t for t in dict.fromkeys(terms) if t in vocabulary.index] for terms in spelled]
+    _refuse_absent(corpus, categories, spelled)
+
+    seeds = {term for terms in known for term in terms}
+    forms = {
+        seed: [vocabulary.index[seed]]
+        + [vocabulary.index[f] for f in _number_forms(seed) - seeds if _is_content(corpus, f)]
+        for seed in seeds
+    }
+    holding = {
+        seed: np.unique(vocabulary.contains[:, ids].nonzero()[0]) for seed, ids in forms.items()
+    }
+    claims = np.zeros((len(categories), len(vocabulary)), np.int16)
+    for claim, terms in zip(claims, known, strict=True):
+        for seed in sorted(terms, key=len):
+            claim[holding[seed]] = np.maximum(claim[holding[seed]], len(seed.split(" ")))
+    longest = (claims == claims.max(0)) & (claims > 0)
+    owned = longest & (longest.sum(0) == 1)
+    mentions = []
+    for category, terms, found, own in zip(categories, spelled, known, owned, strict=True):
+        ids = np.array([vocabulary.index[term] for term in found])
+        own[ids] = True
+        counts = {
+            typed: int((vocabulary.counts * own)[holding[term]].sum()) if term in seeds else 0
+            for typed, term in zip(category.terms, terms, strict=True)
+        }
+        mentions.append(Mentions(ids, np.flatnonzero(own), counts))
+    return mentions
+
+
+def _is_content(corpus: Corpus, term: str) -> bool:
+    index = corpus.vocabulary.index.get(term)
+    return index is not None and not corpus.vocabulary.is_stop[index]
+
+
+def _number_forms(term: str) -> set[str]:
+    """Return the spellings that an English noun may have in the other number."""
+    if term.endswith("ies"):
+        return {term[:-3] + "y", term[:-1]}
+    if term.endswith("s") and not term.endswith("ss"):
+        return {term[:-1]} if len(term) > 3 and term != "news" else set()
+    if term.endswith(("ss", "x", "ch", "sh")):
+        return {term + "es"}
+    return {term + "s", term.removesuffix("y") + "ies"} if len(term) > 2 else set()
+
+
+def _refuse_absent(
+    corpus: Corpus, categories: Sequence[Category], spelled: list[list[str]]
+) -> None:
+    problems = []
+    for category, terms in zip(categories, spelled, strict=True):
+        pairs = list(zip(category.terms, terms, strict=True))
+        for typed, term in pairs[1:] or pairs:
+            if term not in corpus.vocabulary.index:
+                nearest = ", ".join(nearest_spellings(corpus, term))
+                hint = f" Nearest terms: {nearest}." if nearest else ""
+                problems.append(f"{typed!r} does not occur in the corpus.{hint}")
+    if problems:
+        raise InputError(
+            "\n".join(problems) + "\nUse a term that does, or keep a name as a label by giving it "
+            "seeds that occur, as in 'name: seed | other seed'."
+        )
+
+
+def nearest_spellings(corpus: Corpus, term: str, limit: int = 5) -> list[str]:
+    """Return the corpus's terms that are spelled most like `term`, and then its own words."""
+    from rapidfuzz import fuzz, process
+
+    vocabulary = corpus.vocabulary
+    terms = [t for t, stop in zip(vocabulary.terms, vocabulary.is_stop, strict=True) if not stop]
+    alike = process.extract(term, terms, scorer=fuzz.ratio, limit=limit, score_cutoff=60)
+    parts = [word for word in term.split(" ") if _is_content(corpus, word)]
+    return list(dict.fromkeys([match for match, *_ in alike] + parts))

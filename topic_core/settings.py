@@ -1,0 +1,51 @@
+"""Fields of config dataclasses that carry their help text and their allowed values."""
+
+import dataclasses
+import math
+import numbers
+from typing import Any, TypeVar
+
+from topic_core.errors import InputError
+
+T = TypeVar("T")
+
+
+def setting(
+    default: T,
+    help: str,
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    choices: tuple[Any, ...] | None = None,
+) -> T:
+    """Declare a dataclass field. The command line makes a flag of it."""
+    metadata = {"help": help, "minimum": minimum, "maximum": maximum, "choices": choices}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def check_settings(config: Any) -> None:
+    """Raise `InputError` for the first field whose value its `setting` does not allow."""
+    for field in dataclasses.fields(config):
+        problem = _problem(field, getattr(config, field.name))
+        if problem:
+            raise InputError(
+                f"{field.name} must be {problem}, not {getattr(config, field.name)!r}."
+            )
+
+
+def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
+    minimum, maximum, choices = map(field.metadata.get, ("minimum", "maximum", "choices"))
+    if field.type is bool and not isinstance(value, bool):
+        return "true or false"
+    if field.type is int and not isinstance(value, numbers.Integral):
+        return "a whole number"
+    if field.type is float and not (isinstance(value, numbers.Real) and math.isfinite(value)):
+        return "a number"
+    if choices is not None and value not in choices:
+        return "one of " + ", ".join(map(str, choices))
+    if isinstance(value, numbers.Real):
+        if minimum is not None and value < minimum:
+            return f"at least {minimum}"
+        if maximum is not None and value > maximum:
+            return f"at most {maximum}"
+    return None

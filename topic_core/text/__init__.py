@@ -1,0 +1,1 @@
+"""From files to a `Corpus` of token ids. Nothing here imports JAX."""
