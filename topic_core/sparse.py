@@ -36,16 +36,16 @@ class SparseMatrix:
         if not rows.has_canonical_format:
             rows = rows.copy()  # the caller's arrays may be shared
             rows.sum_duplicates()
-        if rows.nnz > np.iinfo(np.int32).max:
+        if rows.nnz > 2**31 - 2**28:
             raise ValueError(f"{rows.nnz:,} non-zeros do not fit 32-bit indices.")
-        return cls(_to_device(rows), _to_device(rows.T.tocsr()))
+        return cls(_to_bcsr(rows), _to_bcsr(rows.T.tocsr()))
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.by_row.shape[0], self.by_row.shape[1]
 
     @property
-    def T(self) -> "SparseMatrix":  # noqa: N802
+    def T(self) -> "SparseMatrix":
         return SparseMatrix(self.by_column, self.by_row)
 
     def squared_norm(self) -> Float[Array, ""]:
@@ -56,10 +56,19 @@ class SparseMatrix:
         return _product(self, dense)
 
 
-def _to_device(matrix: scipy.sparse.csr_array) -> BCSR:
-    indices, offsets = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
+def on_device(matrix: scipy.sparse.sparray | np.ndarray) -> SparseMatrix | Array:
+    """Copy a matrix to the device, sparse or dense as it is."""
+    if isinstance(matrix, np.ndarray):
+        return jax.device_put(matrix)
+    return SparseMatrix.from_scipy(matrix)
+
+
+def _to_bcsr(matrix: scipy.sparse.csr_array) -> BCSR:
+    # Up to an eighth more entries, unused, let matrices of similar size share a compiled program.
+    spare = (0, -matrix.nnz % 2 ** max(int(matrix.nnz).bit_length() - 4, 6))
+    values, indices = np.pad(matrix.data, spare), np.pad(np.int32(matrix.indices), spare)
     # device_put, because jnp.asarray compiles a copy for every new shape.
-    parts = jax.device_put((matrix.data, indices, offsets))
+    parts = jax.device_put((values, indices, np.int32(matrix.indptr)))
     return BCSR(parts, shape=matrix.shape, indices_sorted=True, unique_indices=True)
 
 
