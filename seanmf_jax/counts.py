@@ -1,0 +1,84 @@
+"""Ways in for text that is already counted: a count matrix, or the SeaNMF authors' two files."""
+
+import collections
+import dataclasses
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from seanmf_jax.config import TEXT_SETTINGS
+from topic_core.errors import InputError
+from topic_core.text.corpus import Corpus, _is_stop
+from topic_core.text.files import read_text, split_lines
+from topic_core.text.stop_words import STOP_WORDS
+from topic_core.text.tokens import Words
+from topic_core.text.vocabulary import Vocabulary
+
+
+def corpus_from_counts(counts: Any, terms: Iterable[str]) -> Corpus:
+    """Wrap a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
+    terms = [str(term) for term in terms]
+    matrix = scipy.sparse.csr_array(counts)
+    if matrix.ndim != 2 or matrix.shape[1] != len(terms):
+        raise InputError(
+            f"The matrix has shape {matrix.shape}, but there are {len(terms)} terms. "
+            "It needs a row for each document and a column for each term."
+        )
+    values = matrix.data.astype(np.float64)
+    if not np.all(np.isfinite(values) & (values >= 0) & (values == values.round())):
+        raise InputError(
+            "The matrix must hold counts: whole numbers from 0 up. Use CountVectorizer and not "
+            "TfidfVectorizer, as the model weighs terms itself."
+        )
+    repeats = values.astype(np.int64)
+    tokens = np.repeat(matrix.indices, repeats)
+    offsets = np.append(0, np.cumsum(repeats))[matrix.indptr]
+    # Word order is lost. In the matrix's order, a window would hold alphabetical neighbours.
+    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(offsets))
+    shuffled = np.argsort(owners + np.random.default_rng(0).random(len(tokens)) / 2)
+    return _corpus(tokens[shuffled], offsets, terms)
+
+
+def read_authors_corpus(
+    path: str | os.PathLike[str], vocabulary_path: str | os.PathLike[str] | None = None
+) -> Corpus:
+    """Read `doc_term_mat.txt`, a line of term numbers a document, and the `vocab.txt` beside it."""
+    path = Path(path)
+    names = Path(vocabulary_path or path.with_name("vocab.txt"))
+    terms = [(line.split() or [""])[0] for line in split_lines(read_text(names)[0])]
+    documents = [line.split() for line in split_lines(read_text(path)[0])]
+    for number, document in enumerate(documents, start=1):
+        for cell in document:
+            if not cell.isdecimal() or int(cell) >= len(terms):
+                raise InputError(
+                    f"Line {number} of {path} holds {cell[:40]!r}. Expected numbers from 0 to "
+                    f"{len(terms) - 1}, one for each line of {names}."
+                )
+    tokens = np.array([int(cell) for document in documents for cell in document], np.int32)
+    return _corpus(tokens, np.cumsum([0, *map(len, documents)]), terms)
+
+
+def _corpus(tokens: np.ndarray, offsets: np.ndarray, terms: list[str]) -> Corpus:
+    if len(set(terms)) < len(terms):
+        repeated = next(term for term, n in collections.Counter(terms).items() if n > 1)
+        raise InputError(f"The term {repeated!r} is listed twice. Give each column its own name.")
+    counts = np.bincount(tokens, minlength=len(terms))
+    order = np.argsort(-counts, stable=True)[: np.count_nonzero(counts)]
+    renumbered = np.zeros(len(terms), np.int32)
+    renumbered[order] = np.arange(len(order))
+    tokens, terms = renumbered[tokens], [terms[index] for index in order]
+    lowercase = all(term == term.lower() for term in terms)
+    vocabulary = Vocabulary(
+        terms=tuple(terms),
+        counts=counts[order],
+        is_stop=_is_stop(terms, STOP_WORDS),
+        leads_name=np.zeros(len(terms)),
+        phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
+        settings=dataclasses.replace(TEXT_SETTINGS, lowercase=lowercase, min_documents=1),
+    )
+    never = np.zeros(len(tokens), bool)
+    return Corpus(tokens, offsets, vocabulary, Words(terms, tokens, offsets, never, never))

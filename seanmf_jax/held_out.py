@@ -1,0 +1,139 @@
+"""A refinement that must win on documents that it has not seen.
+
+Each move is made on four fifths of the corpus and scored on the rest. Only a winner is carried
+over to the whole corpus, where it must also keep the coherence and diversity of the first topics.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from seanmf_jax import lmnn
+from seanmf_jax.bags import Bags
+from seanmf_jax.coherence import agreement, coherence, distinctness
+from seanmf_jax.factorise import Factorisation, TooManyTopicsError
+from seanmf_jax.matrices import Matrices, build_matrices
+from seanmf_jax.metric import Inputs, apply_metrics, learn_metrics
+from seanmf_jax.refine import Refinement
+from seanmf_jax.regroup import merge_topics, topic_pairs
+from seanmf_jax.topics import Topics, Trainer
+
+Fitted = tuple[Topics, Factorisation]
+
+_HELD_OUT_SHARE = 0.2
+_LEAST_HELD_OUT = 50
+_FINER = (2, 3)  # times as many topics as asked for, before they are merged
+_STANDARD_ERRORS = 2.0  # by which the held-out agreement must rise
+
+
+def refine_on_held_out(
+    trainer: Trainer, bags: Bags, matrices: Matrices, first: Fitted, form: str
+) -> tuple[Fitted, Refinement]:
+    """Try rounds of metric learning until one loses, and then regrouping."""
+    random = np.random.default_rng(trainer.config.seed)
+    held = (random.random(len(bags)) < _HELD_OUT_SHARE) & (bags.lengths > 1)
+    if held.sum() < _LEAST_HELD_OUT:
+        return first, Refinement("held_out", form, [], "too few documents to hold some out")
+    with trainer.monitor.timer("matrices"):
+        seen = build_matrices(bags.only(~held), trainer.config)
+    terms = first[0].term_factor
+    try:
+        trial, _ = trainer.train(seen, terms.shape[1], start=terms)
+    except TooManyTopicsError:
+        return first, Refinement("held_out", form, [], "too few documents to hold some out")
+
+    contest = _Contest(trainer, bags, bags.only(held).without_empty(), first, trial)
+    with contextlib.suppress(TooManyTopicsError):
+        _metric_rounds(contest, seen, matrices, form, random)
+    if trainer.config.vote_rounds and len(trainer.anchors) < terms.shape[1]:
+        for factor in trainer.monitor.bar("Regrouping", _FINER):
+            with contextlib.suppress(TooManyTopicsError):
+                _regroup(contest, seen, matrices, factor)
+    return contest.best, Refinement("held_out", form, contest.rounds)
+
+
+class _Contest:
+    """The best topics so far, on the seen documents (`trial`) and on all of them (`best`)."""
+
+    def __init__(
+        self, trainer: Trainer, bags: Bags, held_out: Bags, first: Fitted, trial: Topics
+    ) -> None:
+        self.trainer, self.bags, self.held_out = trainer, bags, held_out
+        self.best, self.trial = first, trial
+        self.floor = self._whole_scores(first[0])
+        self.agreement = agreement(trial, held_out)
+        self.rounds = [
+            self._entry("start", trial, self.agreement) | self.floor | {"accepted": True}
+        ]
+
+    def enter(self, move: str, trial: Topics, on_whole_corpus: Callable[[], Fitted]) -> bool:
+        """Record a move, and keep it if it wins."""
+        scores = agreement(trial, self.held_out)
+        entry = self._entry(move, trial, scores) | {"accepted": False}
+        self.rounds.append(entry)
+        gains = scores - self.agreement
+        if gains.mean() <= _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5:
+            return False
+        fitted = on_whole_corpus()
+        entry |= self._whole_scores(fitted[0])
+        slack = self.trainer.config.slack
+        if any(entry[name] < least - slack for name, least in self.floor.items()):
+            return False
+        self.best, self.trial, self.agreement, entry["accepted"] = fitted, trial, scores, True
+        return True
+
+    def _entry(self, move: str, trial: Topics, scores: np.ndarray) -> dict[str, Any]:
+        return {
+            "move": move,
+            "held_out_agreement": float(scores.mean()),
+            "held_out_npmi": coherence(trial, self.held_out),
+        }
+
+    def _whole_scores(self, topics: Topics) -> dict[str, float]:
+        return {"npmi": coherence(topics, self.bags), "diversity": distinctness(topics)}
+
+
+def _metric_rounds(
+    contest: _Contest, seen: Matrices, whole: Matrices, form: str, random: np.random.Generator
+) -> None:
+    trainer, config = contest.trainer, contest.trainer.config
+    inputs = Inputs.of(seen)
+    learned: list[list[lmnn.Result]] = []
+
+    def on_whole_corpus() -> Fitted:
+        moved = Inputs.of(whole)
+        for metrics in learned:
+            moved = apply_metrics(moved, metrics, config)
+        return trainer.train(whole, terms.shape[1], moved.stacked(), start=trial.term_factor)
+
+    for _ in trainer.monitor.bar("Refining", range(config.rounds)):
+        terms = contest.trial.term_factor
+        learned.append(learn_metrics(inputs, terms, form, config, random, trainer.monitor))
+        inputs = apply_metrics(inputs, learned[-1], config)
+        trial, _ = trainer.train(seen, terms.shape[1], inputs.stacked(), start=terms)
+        if not contest.enter("metric", trial, on_whole_corpus):
+            break
+
+
+def _regroup(contest: _Contest, seen: Matrices, whole: Matrices, factor: int) -> None:
+    trainer, num_topics = contest.trainer, contest.trial.term_factor.shape[1]
+    if factor * num_topics > min(seen.document_term.shape):
+        return
+    fine, found = trainer.train(seen, factor * num_topics)
+    assert fine.votes is not None
+    pairs = topic_pairs(seen.document_term, fine.votes)
+    groups = merge_topics(pairs, num_topics, len(trainer.anchors))
+    terms = (fine.term_factor * np.linalg.norm(found.column_factor, axis=0)) @ groups
+    lengths = np.linalg.norm(terms, axis=0)
+
+    def described(matrices: Matrices, votes: np.ndarray) -> Topics:
+        return trainer.describe(matrices, terms / lengths, matrices.document_term @ votes)
+
+    def on_whole_corpus() -> Fitted:
+        assert trial.votes is not None
+        return described(whole, trial.votes), found
+
+    trial = described(seen, fine.votes @ groups)
+    contest.enter(f"regroup {factor * num_topics} topics", trial, on_whole_corpus)

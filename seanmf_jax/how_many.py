@@ -1,0 +1,63 @@
+"""Choose the number of topics by held-out coherence and stability."""
+
+import numpy as np
+
+from seanmf_jax.bags import Bags
+from seanmf_jax.coherence import agreement, coherence
+from seanmf_jax.factorise import TooManyTopicsError
+from seanmf_jax.matrices import build_matrices
+from seanmf_jax.topics import Trainer
+from topic_core.metrics import nmi
+
+_GROWTH = 1.26  # from one candidate to the next: three to a doubling
+_MOST_DOCUMENTS = 100_000
+_NEAR_BEST = 0.95  # the fewest topics that reach this share of the best score win
+
+
+def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str, float]]]:
+    """Return the choice, and the scores of every number that was tried.
+
+    Each half of the corpus is factorised apart and scored on the other. The score is held-out
+    agreement, which rises with real topics, times the NMI between the halves' labels, which falls
+    with arbitrary ones. Held-out NPMI is only recorded: smaller topics always lower it.
+    """
+    config = trainer.config
+    places = np.random.default_rng(config.seed).permutation(len(bags))
+    bags = bags.only(places < _MOST_DOCUMENTS).without_empty()
+    first = places[places < _MOST_DOCUMENTS] % 2 == 0
+    halves = bags.only(first), bags.only(~first)
+    with trainer.monitor.timer("matrices"):
+        matrices = [build_matrices(half, config) for half in halves]
+
+    fewest = max(config.min_topics, len(trainer.anchors))
+    most = max(fewest, min(config.max_topics, bags.num_terms, len(bags) // 2))
+    count = 1 + round(np.log(most / fewest) / np.log(_GROWTH))
+    candidates = np.unique(np.geomspace(fewest, most, count).round().astype(int)).tolist()
+    curve = []
+    for num_topics in trainer.monitor.bar("Choosing the number of topics", candidates):
+        try:
+            models = [trainer.train(half, num_topics)[0] for half in matrices]
+        except TooManyTopicsError:
+            break
+        crossed = [
+            (model, other.without_empty())
+            for model, other in zip(models, halves[::-1], strict=True)
+        ]
+        held_out = float(np.mean([agreement(*pair).mean() for pair in crossed]))
+        stability = nmi(*(model.weigh(bags, config).argmax(axis=1).tolist() for model in models))
+        curve.append(
+            {
+                "num_topics": num_topics,
+                "held_out_npmi": float(np.mean([coherence(*pair) for pair in crossed])),
+                "held_out_agreement": held_out,
+                "stability": stability,
+                "score": max(held_out, 0.0) * stability,
+            }
+        )
+    if not curve:
+        raise TooManyTopicsError(
+            f"Half of the corpus does not fill {fewest} topics, so no number can be chosen. "
+            "Give num_topics as a number."
+        )
+    enough = _NEAR_BEST * max(point["score"] for point in curve)
+    return next(int(point["num_topics"]) for point in curve if point["score"] >= enough), curve

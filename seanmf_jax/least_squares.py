@@ -1,0 +1,64 @@
+"""Non-negative least squares for many rows at once, by accelerated projected gradient."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+TINY = 1e-20
+# Taller factors are updated a block at a time, so that a step's temporaries stay in the cache
+# and do not multiply the memory.
+_BLOCK_ROWS = 2048
+_BLOCKED_FROM_ROWS = 32 * _BLOCK_ROWS
+
+
+def gram(factor: Float[Array, "row topic"]) -> Float[Array, "topic topic"]:
+    """Return F'F. The loss subtracts large sums of these, so GPUs and TPUs must not round."""
+    return jnp.matmul(factor.T, factor, precision="highest")
+
+
+def descend(
+    factor: Float[Array, "row topic"],
+    linear: Float[Array, "row topic"],
+    quadratic: Float[Array, "topic topic"],
+    steps: int,
+) -> Float[Array, "row topic"]:
+    """Take Nesterov steps on f G f'/2 - p f', f >= 0, for each row f of F and p of P.
+
+    Topic k steps by u_k / (G u)_k, with u = diag(G)^-1/2. As G has no negative entry, these are
+    the inverses of a diagonal matrix above G, so no step is too long and no eigenvalue is needed.
+    """
+    scale = jax.lax.rsqrt(jnp.maximum(jnp.diag(quadratic), TINY))
+    bound = jnp.sum(quadratic * scale, axis=1)
+    rate = jnp.where(bound > TINY, scale / jnp.maximum(bound, TINY), 0)
+    shrink = jnp.eye(len(rate)) - quadratic * rate
+
+    def advance(start: Array, target: Array) -> Array:
+        def step(index: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
+            current, ahead = pair
+            new = jnp.maximum(jnp.matmul(ahead, shrink, precision="highest") + target * rate, 0)
+            return new, new + (index + 1) / (index + 4) * (new - current)
+
+        return jax.lax.fori_loop(0, steps, step, (start, start), unroll=steps <= 4)[0]
+
+    if len(factor) < _BLOCKED_FROM_ROWS:
+        return advance(factor, linear)
+
+    def advance_block(index: Array, whole: Array) -> Array:
+        # The last block is shifted back to fit, so some rows merely take more steps.
+        first = index * _BLOCK_ROWS
+        start, target = (
+            jax.lax.dynamic_slice_in_dim(array, first, _BLOCK_ROWS) for array in (whole, linear)
+        )
+        return jax.lax.dynamic_update_slice_in_dim(whole, advance(start, target), first, 0)
+
+    return jax.lax.fori_loop(0, -(-len(factor) // _BLOCK_ROWS), advance_block, factor)
+
+
+@functools.partial(jax.jit, static_argnames="steps")
+def nonnegative_least_squares(
+    linear: Float[Array, "row topic"], quadratic: Float[Array, "topic topic"], steps: int = 100
+) -> Float[Array, "row topic"]:
+    """Return the H >= 0 that minimises |A' - H W'|, given A'W and W'W."""
+    return descend(jnp.zeros_like(linear), linear, quadratic, steps)

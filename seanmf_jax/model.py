@@ -1,0 +1,81 @@
+"""A trained model: what is saved, and what labels new texts."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from seanmf_jax.bags import Bags
+from seanmf_jax.config import Config
+from seanmf_jax.topics import Topics
+from topic_core.model_folder import load_model, save_model
+from topic_core.text.corpus import Corpus, encode
+from topic_core.text.vocabulary import Vocabulary
+
+KIND = "seanmf"
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    names: tuple[str, ...]  # a category's name as typed, or the topic's number
+    topics: Topics
+    vocabulary: Vocabulary
+    term_ids: Int[np.ndarray, "term"]  # each row of W, as an id in the vocabulary
+    config: Config
+
+    def __repr__(self) -> str:
+        return f"Model({len(self.names)} topics, {len(self.term_ids):,} terms)"
+
+    @property
+    def terms(self) -> list[str]:
+        """The term of each row of `topics.term_factor`."""
+        return [self.vocabulary.terms[index] for index in self.term_ids]
+
+    def top_terms(self) -> dict[str, list[str]]:
+        """Return each topic's terms, best first."""
+        return {
+            name: [self.vocabulary.terms[index] for index in self.term_ids[terms]]
+            for name, terms in zip(self.names, self.topics.top_terms, strict=True)
+        }
+
+    def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
+        """Return each text's shares of the topics. A text with no known term has zeros."""
+        if not isinstance(texts, Corpus):
+            texts = encode(texts, self.vocabulary)
+        # By spelling, as a corpus that was built apart numbers its terms in its own way.
+        ids = np.array([texts.vocabulary.index.get(term, -1) for term in self.terms])
+        return self.topics.weigh(Bags.of(texts, ids), self.config)
+
+    def predict(self, texts: Iterable[str | None] | Corpus) -> list[str]:
+        """Return each text's leading topic, or "" if it has no known term."""
+        return self.labels(self.transform(texts))
+
+    def labels(self, weights: Float[np.ndarray, "text topic"]) -> list[str]:
+        """Return the name of the leading topic in each row of weights."""
+        leading = np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
+        return np.array([*self.names, ""], object)[leading].tolist()
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        topics = self.topics
+        arrays = {
+            "term_ids": self.term_ids,
+            "term_factor": topics.term_factor,
+            "term_weights": topics.term_weights,
+        } | ({} if topics.votes is None else {"votes": topics.votes})
+        details = {
+            "names": self.names,
+            "top_terms": topics.top_terms,
+            "config": dataclasses.asdict(self.config),
+        }
+        save_model(folder, KIND, arrays, self.vocabulary, details)
+
+
+def load(folder: str | os.PathLike[str]) -> Model:
+    """Read a model that `save` or the command line wrote."""
+    arrays, vocabulary, details = load_model(folder, KIND)
+    top_terms = [np.array(terms, np.int64) for terms in details["top_terms"]]
+    topics = Topics(arrays["term_factor"], arrays["term_weights"], arrays.get("votes"), top_terms)
+    config = Config(**details["config"])
+    return Model(tuple(details["names"]), topics, vocabulary, arrays["term_ids"], config)

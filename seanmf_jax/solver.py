@@ -1,0 +1,131 @@
+"""The SeaNMF objective and its solver, as pure functions.
+
+Eq. 2 of the paper is the NMF of X = [A, sqrt(alpha) S], a row for each term: X ~ W V', where V
+stacks H on sqrt(alpha) Wc. X is only ever multiplied, so it may be sparse or dense.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from seanmf_jax.least_squares import TINY, descend, gram
+from topic_core.sparse import SparseMatrix
+
+Matrix = SparseMatrix | Array
+
+_INNER_STEPS = 3
+_BARRED = -1e10  # a pull towards zero that no entry of W withstands
+_CALM_ITERATIONS = 3  # one small change may be only the turn after an overshoot
+
+
+class Problem(NamedTuple):
+    """What to factorise. W stays zero where `allowed` is false."""
+
+    matrix: Matrix
+    sparsity: Float[Array, ""] | float = 0.0
+    allowed: Bool[Array, "term topic"] | bool = True
+
+
+class Factors(NamedTuple):
+    terms: Float[Array, "term topic"]  # W
+    columns: Float[Array, "column topic"]  # V
+
+
+class State(NamedTuple):
+    factors: Factors
+    ahead: Float[Array, "term topic"]  # W, carried on along its last move
+    momentum: Float[Array, ""]
+    gains: Float[Array, "iteration"]  # |X|^2 / 2 less the loss, after each iteration
+    iteration: Int[Array, ""]
+    calm: Int[Array, ""]  # iterations in a row that changed the gain by under the tolerance
+
+    @property
+    def converged(self) -> Bool[Array, ""]:
+        return self.calm >= _CALM_ITERATIONS
+
+
+def loss(problem: Problem, factors: Factors) -> Float[Array, ""]:
+    """Return |X - W V'|^2 / 2 + sparsity * sum_k |w_k|_1 |v_k|_2.
+
+    That is an L1 penalty on W for unit columns of V; on W alone, it could be scaled away.
+    """
+    matrix = problem.matrix
+    total = matrix.squared_norm() if isinstance(matrix, SparseMatrix) else jnp.sum(matrix**2)
+    return total / 2 - _gain(factors.terms, *_term_problem(problem, factors.columns))
+
+
+def init(factors: Factors, max_iterations: int = 200) -> State:
+    """Return the state before the first iteration."""
+    # NumPy constants, and any leading axes kept, so that a batch of starts costs no compilation.
+    batch = factors.terms.shape[:-2]
+    count, history = np.zeros(batch, np.int32), np.zeros((*batch, max_iterations), np.float32)
+    momentum, history, count, calm = jax.device_put(
+        (np.full(batch, 0.5, np.float32), history, count, count.copy())
+    )
+    return State(
+        factors, jax.device_put(factors.terms, may_alias=False), momentum, history, count, calm
+    )
+
+
+def step(problem: Problem, state: State, tolerance: Float[Array, ""] | float = 1e-5) -> State:
+    """Update V and then W, and extrapolate W unless the loss rose."""
+    ahead, columns = state.ahead, state.factors.columns
+    # The penalty on |v_k| lies under a parabola that touches it at the present V.
+    squared = jnp.sum(columns**2, axis=0)
+    ridge = jnp.where(squared > TINY, jax.lax.rsqrt(jnp.maximum(squared, TINY)), 0)
+    quadratic = gram(ahead) + jnp.diag(problem.sparsity * ahead.sum(axis=0) * ridge)
+    columns = descend(columns, _times(problem.matrix.T, ahead), quadratic, _INNER_STEPS)
+
+    linear, quadratic = _term_problem(problem, columns)
+    terms = descend(ahead, jnp.where(problem.allowed, linear, _BARRED), quadratic, _INNER_STEPS)
+    gain = _gain(terms, linear, quadratic)
+
+    change = gain - state.gains[jnp.maximum(state.iteration - 1, 0)]
+    momentum = jnp.where(change >= 0, jnp.minimum(state.momentum * 1.1, 0.9), state.momentum / 1.5)
+    move = jnp.where(change >= 0, momentum, 0) * (terms - state.factors.terms)
+    return State(
+        factors=Factors(terms, columns),
+        ahead=jnp.maximum(terms + move, 0),
+        momentum=momentum,
+        gains=state.gains.at[state.iteration].set(gain),
+        iteration=state.iteration + 1,
+        calm=jnp.where(jnp.abs(change) <= tolerance * jnp.abs(gain), state.calm + 1, 0),
+    )
+
+
+def solve(
+    problem: Problem,
+    state: State,
+    tolerance: Float[Array, ""] | float = 1e-5,
+    until: Int[Array, ""] | int = 2**31 - 1,
+) -> State:
+    """Step until converged, or iteration `until`, or the `max_iterations` given to `init`.
+
+    The tolerance is relative to the part of X that is explained. The loss itself is mostly noise
+    that no topic can explain, and would look flat long before the topics settle.
+    """
+    last = jnp.minimum(until, state.gains.shape[-1])
+    return jax.lax.while_loop(
+        lambda now: (now.iteration < last) & ~now.converged,
+        lambda now: step(problem, now, tolerance),
+        state,
+    )
+
+
+def _times(matrix: Matrix, dense: Array) -> Array:
+    with jax.default_matmul_precision("highest"):
+        return matrix @ dense
+
+
+def _term_problem(problem: Problem, columns: Array) -> tuple[Array, Array]:
+    """Return the linear and quadratic coefficients of the loss as a function of W."""
+    quadratic = gram(columns)
+    lengths = jnp.sqrt(jnp.maximum(jnp.diag(quadratic), TINY))
+    return _times(problem.matrix, columns) - problem.sparsity * lengths, quadratic
+
+
+def _gain(terms: Array, linear: Array, quadratic: Array) -> Array:
+    return jnp.sum(terms * linear) - jnp.sum(gram(terms) * quadratic) / 2
