@@ -1,5 +1,6 @@
 from .categories import Category as Category
 from .categories import CategoryNames as CategoryNames
+from .categories import Mentions as Mentions
 from .categories import find_mentions as find_mentions
 from .categories import parse_categories as parse_categories
 from .categories import read_categories as read_categories

@@ -36,7 +36,7 @@ class Mentions:
     """How a corpus mentions one category."""
 
     seeds: Int[np.ndarray, "seed"]  # term ids of the name, where it occurs, and the extra seeds
-    terms: Int[np.ndarray, "term"]  # the seeds, their plurals, and the phrases that hold either
+    terms: Int[np.ndarray, "term"]  # seeds, their plurals and initials, and phrases holding any
     counts: dict[str, int]  # occurrences of the name and of each seed, as typed
 
 
@@ -114,7 +114,7 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
     seeds = {term for terms in known for term in terms}
     forms = {
         seed: [vocabulary.index[seed]]
-        + [vocabulary.index[f] for f in _number_forms(seed) - seeds if _is_content(corpus, f)]
+        + [vocabulary.index[f] for f in _other_forms(seed) - seeds if _is_content(corpus, f)]
         for seed in seeds
     }
     holding = {
@@ -141,6 +141,12 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
 def _is_content(corpus: Corpus, term: str) -> bool:
     index = corpus.vocabulary.index.get(term)
     return index is not None and not corpus.vocabulary.is_stop[index]
+
+
+def _other_forms(term: str) -> set[str]:
+    """Return the other number of a term, and its dotted initials: `u.s.` for `united states`."""
+    initials = "".join(f"{word[0]}." for word in term.split(" "))
+    return _number_forms(term) | ({initials} if " " in term else set())
 
 
 def _number_forms(term: str) -> set[str]:

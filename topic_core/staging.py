@@ -16,7 +16,7 @@ _LOCK = ".written.lock"
 
 
 def check_writable(folder: Path, names: Iterable[str]) -> None:
-    """Raise `InputError` if writing these files or subfolders would fail or replace others' work."""
+    """Raise `InputError` if writing these files or subfolders would fail or replace a user's."""
     existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     try:
         tempfile.TemporaryFile(dir=existing).close()

@@ -97,7 +97,7 @@ def _assemble(words: Words, settings: TextSettings, keep: Sequence[str]) -> Corp
         )
         phrases = list(dict.fromkeys(phrases + mined))
 
-    # A phrase that mostly loses to overlapping ones would fall under the cut, and its words with it.
+    # A phrase that mostly loses to overlapping ones would take its words under the cut with it.
     matches = find_phrases(words, phrases)
     wins = np.bincount(without_overlaps(matches).phrase, minlength=len(phrases))
     least = max(settings.min_count, settings.min_documents, settings.phrase_min_documents)

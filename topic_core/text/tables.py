@@ -119,7 +119,7 @@ def _naming_row(rows: Iterable[Row], column: str) -> int | None:
 
 
 def _fullest_row(rows: Sequence[Row]) -> int:
-    """Return the first row with two cells filled, as a title has one; or else the first with any."""
+    """Return the first row with two cells filled (a title has one), or else the first with any."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:_HEADER_SEARCH_ROWS]]
     least = 2 if sum(count > 1 for count in filled) > sum(count == 1 for count in filled) else 1
     return next((at for at, count in enumerate(filled) if count >= least), 0)

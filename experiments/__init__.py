@@ -1,0 +1,1 @@
+"""The command line: `experiments.run`, `experiments.apply` and `experiments.benchmark`."""

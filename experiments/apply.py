@@ -1,0 +1,48 @@
+"""Label new documents with a saved model.
+
+python -m experiments.apply --model=results/cate/model --corpus=new.csv --output=labelled
+"""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from experiments.command import parse_flags, run_command, take_settings
+from experiments.inputs import Inputs
+from experiments.jobs import load_jobs
+from experiments.options import FileOptions, RunOptions
+from experiments.outputs import check_output
+from topic_core import InputError, Timer, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class _Choice:
+    model: str = setting("", "The model folder of an earlier run.")
+
+
+def main(arguments: Sequence[str]) -> None:
+    started = time.perf_counter()
+    values = parse_flags(
+        arguments, __doc__, {"Model": _Choice(), "Input and output": FileOptions()}
+    )
+    files = FileOptions(**take_settings(values, FileOptions))
+    if not (values.get("model") and files.corpus):
+        raise InputError("Give --model=DIR/model and --corpus=FILE.")
+
+    from experiments.finish import finish
+    from topic_core.model_folder import model_kind
+
+    model = Path(values["model"]).expanduser()
+    job = load_jobs()[model_kind(model)]
+    folder = Path(files.output or "results/apply").expanduser()
+    if folder.resolve() in (model.resolve(), model.resolve().parent):
+        raise InputError(f"Writing to {folder} would replace the model. Choose another --output.")
+    check_output(folder)
+    inputs = Inputs(files, RunOptions(), Timer())
+    outputs = job.apply(model, inputs.documents.texts)
+    finish(folder, outputs, inputs, {"model": str(model)} | dataclasses.asdict(files), started)
+
+
+if __name__ == "__main__":
+    run_command(main)

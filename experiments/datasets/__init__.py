@@ -1,0 +1,1 @@
+"""Corpora that configs name."""

@@ -1,0 +1,44 @@
+"""The end of a command: score, write the output folder, and print the result."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from experiments.inputs import Inputs
+from experiments.outputs import Outputs, write_outputs
+from experiments.scoring import label_scores
+
+
+def finish(
+    folder: Path, outputs: Outputs, inputs: Inputs, settings: dict[str, Any], started: float
+) -> None:
+    """`started` is the command's first `time.perf_counter()`."""
+    writing = time.perf_counter()
+    labels = outputs.documents["label"]
+    scores = dict(outputs.metrics.get("scores", {}))
+    if inputs.labels is not None:
+        names = list(outputs.topics or set(map(str, labels)))
+        scores |= label_scores(labels, inputs.labels, names)
+
+    def metrics() -> dict[str, Any]:
+        now = time.perf_counter()
+        seconds = {**inputs.timer.seconds, **outputs.seconds, "write": now - writing}
+        seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
+        return {
+            "documents": len(labels),
+            **outputs.metrics,
+            "scores": scores,
+            "source": inputs.documents.source if inputs.was_read else None,
+            "settings": settings,
+            "seconds": {stage: round(value, 3) for stage, value in seconds.items()},
+        }
+
+    try:
+        write_outputs(folder, outputs, inputs.ids, metrics)
+    finally:  # even on a full disk, the user gets the topics
+        print(outputs.summary, flush=True)
+    if inputs.files.progress:
+        shown = ", ".join(f"{k} {v:.3f}" for k, v in scores.items() if isinstance(v, float))
+        done = f"Wrote {folder} in {time.perf_counter() - started:.1f} s"
+        print(f"{done} ({shown})" if shown else done, file=sys.stderr)

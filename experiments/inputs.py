@@ -1,0 +1,93 @@
+"""From flags to documents and category names."""
+
+import functools
+import sys
+from pathlib import Path
+from typing import Any
+
+import topic_core
+from experiments.options import FileOptions, RunOptions
+from topic_core import InputError, Timer
+
+_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
+
+
+class Inputs:
+    """Reads each input once, when it is first asked for."""
+
+    def __init__(self, files: FileOptions, run: RunOptions, timer: Timer) -> None:
+        self.files, self.run, self.timer = files, run, timer
+        self.was_read = False
+        if files.corpus and run.dataset in ("nyt", "yelp"):
+            raise InputError(
+                f"This config runs on the {run.dataset} data set. Put that in --data_dir, or use "
+                "--config=cate for another corpus."
+            )
+        if run.categories and run.authors_categories and run.dataset not in ("nyt", "yelp"):
+            raise InputError("Give --categories or --authors_categories, not both.")
+
+    @functools.cached_property
+    def categories(self) -> tuple["topic_core.Category", ...]:
+        typed = self.run.categories
+        if typed:
+            path = Path(typed).expanduser()
+            is_file = len(typed) < 255 and path.is_file()
+            if is_file or (path.suffix.lower() in _LIST_SUFFIXES and "," not in typed):
+                return topic_core.read_categories(path)
+            return topic_core.parse_categories(typed)
+        if self.run.dataset in ("nyt", "yelp"):
+            return self._task.categories
+        if self.run.authors_categories:
+            return topic_core.read_categories(self.run.authors_categories, authors_format=True)
+        return ()
+
+    @functools.cached_property
+    def _task(self) -> Any:
+        from experiments.datasets.authors import load_task
+
+        with self.timer("read"):
+            return load_task(self.run.dataset, self.run.authors_categories, self.run.data_dir)
+
+    @functools.cached_property
+    def documents(self) -> "topic_core.Documents":
+        files = self.files
+        columns = [name for name in (files.label_column, files.id_column) if name]
+        if self.run.dataset in ("nyt", "yelp"):
+            documents = self._task.documents
+        elif files.corpus:
+            with self.timer("read"):
+                documents = topic_core.read_documents(
+                    files.corpus, files.text_column or None, columns, files.encoding or None
+                )
+        elif self.run.dataset == "sotu":
+            from experiments.datasets.sotu import load_paragraphs
+
+            with self.timer("read"):
+                documents = load_paragraphs()
+        else:
+            raise InputError(
+                "No corpus was given. Pass --corpus=FILE, or try --config=sotu_topics."
+            )
+        for name in set(columns) - set(documents.columns):
+            raise InputError(f"The data set has no column {name!r}: {list(documents.columns)}.")
+        label = files.label_column.strip().casefold()
+        if label and label == str(documents.source.get("text_column")).strip().casefold():
+            raise InputError("--label_column names the text column. Choose another.")
+        if files.progress:
+            source = ", ".join(f"{k.replace('_', ' ')}: {v!r}" for k, v in documents.source.items())
+            print(f"Read {len(documents.texts):,} documents ({source})", file=sys.stderr)
+        self.was_read = True
+        return documents
+
+    @property
+    def labels(self) -> list[str] | None:
+        """The known labels, for scoring alone."""
+        in_archive = "label" if self.run.dataset in ("nyt", "yelp") else ""
+        return self._column(self.files.label_column or in_archive)
+
+    @property
+    def ids(self) -> list[str] | None:
+        return self._column(self.files.id_column)
+
+    def _column(self, name: str) -> list[str] | None:
+        return self.documents.columns.get(name) if self.was_read else None

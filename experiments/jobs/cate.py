@@ -1,0 +1,55 @@
+"""CatE for the commands."""
+
+import dataclasses
+from pathlib import Path
+
+import cate_jax
+from experiments.jobs import Request
+from experiments.outputs import Outputs
+from topic_core import InputError, TextSettings, check_settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """Files that only CatE reads or writes."""
+
+    pretrained: str = setting("", "Word vectors to start from, in word2vec format.")
+    export: bool = setting(False, "Also write topics and vectors in the authors' formats.")
+    coarse_to_fine: bool = setting(False, "Also print each category's terms by specificity.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+
+CONFIG = cate_jax.Config()
+TEXT_SETTINGS = TextSettings()
+OPTIONS = Options()
+
+
+def run(request: Request) -> Outputs:
+    if not request.categories:
+        raise InputError('CatE needs category names, as in --categories="sports,politics".')
+    options = request.options
+    texts = request.texts()
+    result = cate_jax.fit(
+        texts,
+        request.categories,
+        request.config,
+        text_settings=request.text_settings,
+        pretrained=options.pretrained or None,
+        progress=request.progress,
+    )
+    return Outputs(
+        summary=result.describe(options.coarse_to_fine),
+        documents=result.documents.table(),
+        topics=result.topics,
+        words=result.words(),
+        metrics=result.metrics(),
+        seconds=result.seconds,
+        folders={"model": result.save} | ({"export": result.export} if options.export else {}),
+    )
+
+
+def apply(model: Path, texts: list[str]) -> Outputs:
+    labelled = cate_jax.load(model).predict(texts)
+    return Outputs(summary=str(labelled), documents=labelled.table())

@@ -1,0 +1,89 @@
+"""The output folder."""
+
+import csv
+import dataclasses
+import io
+import json
+import platform
+import re
+from collections.abc import Callable, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from topic_core.staging import check_writable, staged_folder
+
+_NAMES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "model", "export")
+_FORMULA = re.compile(r"(?!-?[\d.]+$)(\s*[=+\-@]|[\t\r])")
+
+
+@dataclasses.dataclass(frozen=True)
+class Outputs:
+    """What a job hands back. Tables map column names to their cells."""
+
+    summary: str  # printed on stdout
+    documents: Mapping[str, Sequence[Any]]  # `label` ("" for an empty document), `confidence`, ...
+    topics: Mapping[str, Sequence[str]] | None = None
+    words: Mapping[str, Sequence[Any]] | None = None  # `term`, `count`, ...
+    metrics: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # `tokens`, `scores`, ...
+    seconds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # by stage
+    folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
+
+
+def check_output(folder: Path) -> None:
+    """Fail before the long work if the results could not be written."""
+    check_writable(folder, _NAMES)
+
+
+def write_outputs(
+    folder: Path, outputs: Outputs, ids: Sequence[str] | None, metrics: Callable[[], dict[str, Any]]
+) -> None:
+    """Replace an earlier run's files. `metrics` is called last, so that it can time the rest."""
+    with staged_folder(folder) as stage:
+        rows = {"row": range(len(outputs.documents["label"]))}
+        _write_table(
+            stage / "documents.csv", {**rows, **outputs.documents, **({"id": ids} if ids else {})}
+        )
+        if outputs.topics is not None:
+            _write_json(stage / "topics.json", outputs.topics)
+        if outputs.words is not None:
+            _write_table(stage / "words.csv", outputs.words)
+        for name, write in outputs.folders.items():
+            write(stage / name)
+        _write_json(stage / "metrics.json", metrics() | environment())
+
+
+def environment() -> dict[str, Any]:
+    """Return the versions and the device that a result came from."""
+    import jax
+
+    packages = ("cate-jax", "jax", "jaxlib", "optax", "numpy")
+    versions = {p: found.version for p in packages for found in metadata.distributions(name=p)}
+    return {
+        "versions": {"python": platform.python_version(), **versions},
+        "device": jax.devices()[0].device_kind,
+    }
+
+
+def _write_json(path: Path, content: Any) -> None:
+    text = json.dumps(content, ensure_ascii=False, indent=2, default=lambda value: value.tolist())
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def _write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    plain = (cells.tolist() if hasattr(cells, "tolist") else cells for cells in columns.values())
+    writer.writerows(zip(*(map(_cell, cells) for cells in plain), strict=True))
+    text = buffer.getvalue()
+    # Excel reads UTF-8 only after a byte-order mark.
+    path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 4)
+    if isinstance(value, str) and _FORMULA.match(value):
+        return "'" + value  # so that a spreadsheet shows it and does not run it
+    return value

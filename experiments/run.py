@@ -1,0 +1,71 @@
+"""Mine topics from a corpus.
+
+    python -m experiments.run --config=sotu_topics
+    python -m experiments.run --config=cate --corpus=docs.csv --categories="japan,united states"
+    python -m experiments.run --config=seanmf --corpus=titles.txt --num_topics=20
+
+A flag overrides the config's setting of the same name.
+"""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from experiments.command import parse_flags, run_command, take_settings
+from experiments.configs import config_names, read_config
+from experiments.inputs import Inputs
+from experiments.jobs import Request, load_jobs
+from experiments.options import FileOptions, RunOptions
+from experiments.outputs import check_output
+from topic_core import InputError, TextSettings, Timer, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class _Choice:
+    config: str = setting("cate", f"A TOML file, or one of: {', '.join(config_names())}.")
+
+
+def main(arguments: Sequence[str]) -> None:
+    started = time.perf_counter()
+    jobs = load_jobs()
+    groups: dict[str, Any] = {
+        "Config": _Choice(),
+        "Input and output": FileOptions(),
+        "What to run": RunOptions(),
+        "Text (a model may have other defaults)": TextSettings(),
+    }
+    for name, job in jobs.items():
+        groups |= {f"{name} files": job.OPTIONS, f"{name} settings": job.CONFIG}
+    given = parse_flags(arguments, __doc__, groups)
+    config_name = given.pop("config", _Choice.config)
+    values = read_config(config_name) | given
+
+    files = FileOptions(**take_settings(values, FileOptions))
+    run = RunOptions(**take_settings(values, RunOptions))
+    job = jobs[run.model]
+    make_config = type(job.CONFIG).paper if run.paper else type(job.CONFIG)
+    config = make_config(**take_settings(values, job.CONFIG))
+    text = dataclasses.replace(job.TEXT_SETTINGS, **take_settings(values, TextSettings))
+    options = dataclasses.replace(job.OPTIONS, **take_settings(values, job.OPTIONS))
+    if values:
+        raise InputError(f"{run.model} has no setting {', '.join(values)}. --help lists its own.")
+    folder = Path(files.output or Path("results", Path(config_name).stem)).expanduser()
+    check_output(folder)
+
+    inputs = Inputs(files, run, Timer())
+    request = Request(
+        lambda: inputs.documents.texts, inputs.categories, config, text, options, files.progress
+    )
+    outputs = job.run(request)
+
+    from experiments.finish import finish  # not needed for --help or a mistyped flag
+
+    parts = map(dataclasses.asdict, (files, run, options, text, config))
+    settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}
+    finish(folder, outputs, inputs, settings, started)
+
+
+if __name__ == "__main__":
+    run_command(main)
