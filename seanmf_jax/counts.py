@@ -47,15 +47,21 @@ def read_authors_corpus(
     path: str | os.PathLike[str], vocabulary_path: str | os.PathLike[str] | None = None
 ) -> Corpus:
     """Read `doc_term_mat.txt`, a line of term numbers a document, and the `vocab.txt` beside it."""
-    path = Path(path)
-    names = Path(vocabulary_path or path.with_name("vocab.txt"))
+    path = Path(path).expanduser()
+    lines = split_lines(read_text(path)[0])
+    return corpus_from_numbers(lines, vocabulary_path or path.with_name("vocab.txt"))
+
+
+def corpus_from_numbers(lines: Iterable[str], vocabulary_path: str | os.PathLike[str]) -> Corpus:
+    """Decode documents whose words are line numbers, from 0, in a file of `term count` lines."""
+    names = Path(vocabulary_path).expanduser()
     terms = [(line.split() or [""])[0] for line in split_lines(read_text(names)[0])]
-    documents = [line.split() for line in split_lines(read_text(path)[0])]
+    documents = [line.split() for line in lines]
     for number, document in enumerate(documents, start=1):
         for cell in document:
             if not cell.isdecimal() or int(cell) >= len(terms):
                 raise InputError(
-                    f"Line {number} of {path} holds {cell[:40]!r}. Expected numbers from 0 to "
+                    f"Line {number} of the corpus holds {cell[:40]!r}. Expected numbers from 0 to "
                     f"{len(terms) - 1}, one for each line of {names}."
                 )
     tokens = np.array([int(cell) for document in documents for cell in document], np.int32)

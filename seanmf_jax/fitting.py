@@ -80,8 +80,17 @@ def fit(
 
     names = _topic_names([category.name for category in named], count)
     model = Model(names, fitted[0], corpus.vocabulary, term_ids, config)
-    seconds = monitor.timer.seconds
-    return Result(model, corpus, fitted[1], matrices.alpha, refinement, curve, seconds)
+    non_zeros = int(matrices.term_document.nnz + matrices.term_context.nnz)
+    return Result(
+        model,
+        corpus,
+        fitted[1],
+        matrices.alpha,
+        non_zeros,
+        refinement,
+        curve,
+        monitor.timer.seconds,
+    )
 
 
 def _configure(config: Config, num_topics: int | str | None, settings: dict[str, Any]) -> Config:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -39,6 +39,17 @@ class Model:
             name: [self.vocabulary.terms[index] for index in self.term_ids[terms]]
             for name, terms in zip(self.names, self.topics.top_terms, strict=True)
         }
+
+    def describe(self, sizes: Mapping[str, int]) -> str:
+        """Return a line for each topic: its name, its number of documents and its terms."""
+        width = max(map(len, self.names))
+        lines = [
+            f"{name:>{width}} {sizes.get(name, 0):>9,}  {', '.join(terms)}"
+            for name, terms in self.top_terms().items()
+        ]
+        if sizes.get(""):
+            lines.append(f"Documents with no known term, and so no topic: {sizes['']:,}.")
+        return "\n".join(lines)
 
     def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
         """Return each text's shares of the topics. A text with no known term has zeros."""

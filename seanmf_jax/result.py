@@ -1,9 +1,11 @@
 """What `fit` returns."""
 
+import collections
 import dataclasses
 import functools
 import os
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -24,12 +26,13 @@ class Result:
     corpus: Corpus
     factorisation: Factorisation  # of the documents that are not empty; finer after a regrouping
     alpha: float
+    non_zeros: int  # of A and S
     refinement: Refinement | None
     topic_curve: list[dict[str, float]]  # the scores behind num_topics="auto"
     seconds: dict[str, float]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{name}: {', '.join(terms)}" for name, terms in self.top_terms().items())
+        return self.describe()
 
     @property
     def converged(self) -> bool:
@@ -39,8 +42,9 @@ class Result:
     def losses(self) -> Float[np.ndarray, "iteration"]:
         return self.factorisation.losses
 
-    def top_terms(self) -> dict[str, list[str]]:
-        """Return each topic's terms, best first."""
+    @property
+    def topics(self) -> dict[str, list[str]]:
+        """Each topic's terms, best first."""
         return self.model.top_terms()
 
     @functools.cached_property
@@ -66,6 +70,46 @@ class Result:
             "diversity": distinctness(topics),
             "pmi": paper_pmi(bags.counts(), topics.top_terms),
         }
+
+    def describe(self) -> str:
+        """Return the topics with their sizes, and anything that the reader should know of them."""
+        lines = [self.model.describe(collections.Counter(self.labels))]
+        if self.topic_curve:
+            fewest, most = (self.topic_curve[end]["num_topics"] for end in (0, -1))
+            lines.append(f"Chose {len(self.model.names)} topics, out of {fewest} to {most}.")
+        if self.refinement:
+            lines.append(self.refinement.summary)
+        if not self.converged:
+            lines.append(
+                f"The solver was still improving after {len(self.losses)} iterations. "
+                "Raise max_iterations to let it finish."
+            )
+        return "\n".join(lines)
+
+    def words(self) -> dict[str, Any]:
+        """Return the columns of a table of the model's terms."""
+        model = self.model
+        weights = model.topics.term_factor if model.topics.votes is None else model.topics.votes
+        counts = model.vocabulary.counts[model.term_ids]
+        return {"term": model.terms, "count": counts, "topic": model.labels(weights)}
+
+    def metrics(self) -> dict[str, Any]:
+        """Return the sizes, the scores and the course of the training, as JSON can hold them."""
+        metrics = {
+            "tokens": self.corpus.num_words,
+            "terms": len(self.model.term_ids),
+            "non_zeros": self.non_zeros,
+            "num_topics": len(self.model.names),
+            "alpha": self.alpha,
+            "converged": self.converged,
+            "iterations": len(self.losses),
+            "losses": self.losses.tolist(),
+            "scores": self.scores(),
+        }
+        if self.refinement:
+            verdict = {"accepted": self.refinement.accepted, "summary": self.refinement.summary}
+            metrics["refinement"] = verdict | dataclasses.asdict(self.refinement)
+        return metrics | ({"topic_curve": self.topic_curve} if self.topic_curve else {})
 
     def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
         """Return each new text's shares of the topics."""

@@ -14,6 +14,9 @@ from topic_core.sparse import SparseMatrix
 
 # A document counts mostly for its leading topic. With a power of 1, all would blur into one.
 _SHARPNESS = 4
+# Votes are per token of each topic, times this power of its size in H. With present sizes, or a
+# higher power, the largest topic wins every common word and takes all long documents.
+_SIZE_POWER = 0.25
 
 
 def count_votes(
@@ -24,18 +27,19 @@ def count_votes(
 ) -> Float[Array, "term topic"]:
     """Return each term's vote after `rounds` >= 1 rounds. Rows sum to one, or are zero."""
 
-    def recount(weights: Array) -> Array:
-        tallies = document_term.T @ _shares(weights)
-        # Undivided, the largest topic wins every common word and grows. Divided by their full
-        # sizes, all topics are pressed to one size.
-        return _shares(allowed * tallies * jax.lax.rsqrt(jnp.maximum(tallies.sum(axis=0), TINY)))
+    def tally(weights: Array) -> Array:
+        return document_term.T @ _shares(weights)
 
-    return jax.lax.fori_loop(
-        1,
-        rounds,
-        lambda _, votes: recount((document_term @ votes) ** _SHARPNESS),
-        recount(document_factor),
-    )
+    first = tally(document_factor)
+    prior = first.sum(axis=0) ** _SIZE_POWER
+
+    def votes(tallies: Array) -> Array:
+        return _shares(allowed * prior * tallies / jnp.maximum(tallies.sum(axis=0), TINY))
+
+    def recount(_: Array, tallies: Array) -> Array:
+        return tally((document_term @ votes(tallies)) ** _SHARPNESS)
+
+    return votes(jax.lax.fori_loop(1, rounds, recount, first))
 
 
 def _shares(weights: Array) -> Array:

@@ -1,0 +1,87 @@
+"""The SeaNMF solver and the whole command, beside scikit-learn and the authors' code."""
+
+import importlib.util
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import seanmf_jax
+from experiments.benchmarks import BenchmarkOptions, time_command
+from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
+from experiments.inputs import Inputs
+from experiments.options import FileOptions, RunOptions
+from seanmf_jax.bags import Bags
+from seanmf_jax.matrices import build_matrices
+from topic_core import Corpus, InputError, Timer, build_corpus
+
+_SCRIPT = """import sys
+from sklearn.decomposition import NMF
+from sklearn.feature_extraction.text import TfidfVectorizer
+with open(sys.argv[1], encoding="utf-8") as file:
+    weights = TfidfVectorizer(stop_words="english", min_df=3).fit_transform(file)
+NMF(int(sys.argv[2]), random_state=0).fit_transform(weights)"""
+
+
+def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
+    authors = Path(options.authors_seanmf).resolve()
+    if options.authors_seanmf and not (authors / "train.py").is_file():
+        raise InputError(f"--authors_seanmf: {authors} has no train.py.")
+    texts = read_texts(options)
+    with_peer = importlib.util.find_spec("sklearn") is not None
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = time_run(texts, options.num_topics, Path(scratch), options.repeats)
+        yield {"program": "seanmf, whole command", **ours}
+        if with_peer:
+            script = [
+                sys.executable,
+                "-c",
+                _SCRIPT,
+                f"{scratch}/texts.txt",
+                str(options.num_topics),
+            ]
+            theirs = _timed(script, options.repeats)
+            ratio = theirs["seconds"] / ours["seconds"]
+            yield {"program": "tf-idf and scikit-learn NMF", **theirs, "times_ours": ratio}
+        else:
+            yield {"program": "scikit-learn", "skipped": "install the baselines extra"}
+
+    if with_peer:
+        matrix = _stacked(build_corpus(texts, seanmf_jax.TEXT_SETTINGS), seanmf_jax.Config())
+        yield from race_scikit_learn(matrix, options, "")
+    if not options.authors_seanmf:
+        yield {"program": "authors' SeaNMF", "skipped": "give --authors_seanmf"}
+        return
+    corpus = seanmf_jax.read_authors_corpus(authors / "data" / "doc_term_mat.txt")
+    matrix = _stacked(corpus, seanmf_jax.Config.paper(keep_stop_words=True))
+    if with_peer:
+        yield from race_scikit_learn(matrix, options, ", DBLP")
+    yield race_authors(matrix, options, authors)
+
+
+def read_texts(options: BenchmarkOptions) -> list[str]:
+    files = FileOptions(corpus=options.corpus, text_column=options.text_column, progress=False)
+    return Inputs(files, RunOptions(dataset="sotu"), Timer()).documents.texts
+
+
+def time_run(texts: Sequence[str], num_topics: int, folder: Path, repeats: int) -> dict[str, float]:
+    """Time the command from `folder/texts.txt`, which this writes, to `folder/out`."""
+    lines = "".join(" ".join(text.split()) + "\n" for text in texts)
+    (folder / "texts.txt").write_text(lines, encoding="utf-8")
+    flags = {"corpus": folder / "texts.txt", "output": folder / "out", "num_topics": num_topics}
+    command = [sys.executable, "-m", "experiments.run", "--config=seanmf"]
+    return _timed(command + [f"--{name}={value}" for name, value in flags.items()], repeats)
+
+
+def _timed(command: Sequence[str], repeats: int) -> dict[str, float]:
+    runs = np.array([time_command(command) for _ in range(repeats)])
+    return {"seconds": float(statistics.median(runs[:, 0])), "peak_GB": float(runs[:, 1].max())}
+
+
+def _stacked(corpus: Corpus, config: "seanmf_jax.Config") -> Any:
+    term_ids = np.flatnonzero(~corpus.vocabulary.is_stop | config.keep_stop_words)
+    return build_matrices(Bags.of(corpus, term_ids).without_empty(), config).stacked()
