@@ -15,10 +15,10 @@ def finish(
 ) -> None:
     """`started` is the command's first `time.perf_counter()`."""
     writing = time.perf_counter()
-    labels = outputs.documents["label"]
+    labels = outputs.documents["label"] if outputs.documents else []
     scores = dict(outputs.metrics.get("scores", {}))
-    if inputs.labels is not None:
-        names = list(outputs.topics or set(map(str, labels)))
+    if labels and inputs.labels is not None:
+        names = list(outputs.topics or ())
         scores |= label_scores(labels, inputs.labels, names)
 
     def metrics() -> dict[str, Any]:
@@ -26,7 +26,7 @@ def finish(
         seconds = {**inputs.timer.seconds, **outputs.seconds, "write": now - writing}
         seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
         return {
-            "documents": len(labels),
+            "documents": len(labels) or len(inputs.documents.texts),
             **outputs.metrics,
             "scores": scores,
             "source": inputs.documents.source if inputs.was_read else None,

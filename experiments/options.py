@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from experiments.jobs import JOBS
 from topic_core.settings import check_settings, setting
 
 
@@ -27,7 +28,7 @@ class FileOptions:
 class RunOptions:
     """The model, its category names and any built-in data set."""
 
-    model: str = setting("cate", "Which model to fit.", choices=("cate", "seanmf"))
+    model: str = setting("cate", "Which model to fit.", choices=JOBS)
     paper: bool = setting(False, "Start from the algorithm as its paper writes it.")
     categories: str = setting(
         "", "Names, as in 'japan, britain: london | pound sterling', or a file with one a line."

@@ -22,11 +22,12 @@ class Outputs:
     """What a job hands back. Tables map column names to their cells."""
 
     summary: str  # printed on stdout
-    documents: Mapping[str, Sequence[Any]]  # `label` ("" for an empty document), `confidence`, ...
+    documents: Mapping[str, Sequence[Any]] | None  # `label` ("" if empty), `confidence`, ...
     topics: Mapping[str, Sequence[str]] | None = None
     words: Mapping[str, Sequence[Any]] | None = None  # `term`, `count`, ...
     metrics: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # `tokens`, `scores`, ...
     seconds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # by stage
+    tables: Mapping[str, Mapping[str, Sequence[Any]]] = dataclasses.field(default_factory=dict)
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
 
@@ -40,10 +41,11 @@ def write_outputs(
 ) -> None:
     """Replace an earlier run's files. `metrics` is called last, so that it can time the rest."""
     with staged_folder(folder) as stage:
-        rows = {"row": range(len(outputs.documents["label"]))}
-        _write_table(
-            stage / "documents.csv", {**rows, **outputs.documents, **({"id": ids} if ids else {})}
-        )
+        if outputs.documents is not None:
+            rows = {"row": range(len(outputs.documents["label"])), **outputs.documents}
+            _write_table(stage / "documents.csv", {**rows, "id": ids} if ids else rows)
+        for name, columns in outputs.tables.items():
+            _write_table(stage / name, columns)
         if outputs.topics is not None:
             _write_json(stage / "topics.json", outputs.topics)
         if outputs.words is not None:

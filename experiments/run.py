@@ -37,7 +37,9 @@ def main(arguments: Sequence[str]) -> None:
         "Text (a model may have other defaults)": TextSettings(),
     }
     for name, job in jobs.items():
-        groups |= {f"{name} files": job.OPTIONS, f"{name} settings": job.CONFIG}
+        groups[f"Model {name}"] = job.OPTIONS
+        if job.CONFIG not in groups.values():
+            groups[f"Settings of {name}"] = job.CONFIG
     given = parse_flags(arguments, __doc__, groups)
     config_name = given.pop("config", _Choice.config)
     values = read_config(config_name) | given
@@ -62,7 +64,7 @@ def main(arguments: Sequence[str]) -> None:
 
     from experiments.finish import finish  # not needed for --help or a mistyped flag
 
-    parts = map(dataclasses.asdict, (files, run, options, text, config))
+    parts = map(vars, (files, run, options, text, config))
     settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}
     finish(folder, outputs, inputs, settings, started)
 

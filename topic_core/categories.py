@@ -14,6 +14,7 @@ from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
 from topic_core.text.files import read_text, split_lines
 from topic_core.text.tokens import normalise_terms
+from topic_core.text.vocabulary import Vocabulary
 
 
 @dataclasses.dataclass(frozen=True)
@@ -114,7 +115,7 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
     seeds = {term for terms in known for term in terms}
     forms = {
         seed: [vocabulary.index[seed]]
-        + [vocabulary.index[f] for f in _other_forms(seed) - seeds if _is_content(corpus, f)]
+        + [vocabulary.index[f] for f in _other_forms(seed) - seeds if _is_content(vocabulary, f)]
         for seed in seeds
     }
     holding = {
@@ -138,9 +139,8 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
     return mentions
 
 
-def _is_content(corpus: Corpus, term: str) -> bool:
-    index = corpus.vocabulary.index.get(term)
-    return index is not None and not corpus.vocabulary.is_stop[index]
+def _is_content(vocabulary: Vocabulary, term: str) -> bool:
+    return term in vocabulary.index and not vocabulary.is_stop[vocabulary.index[term]]
 
 
 def _other_forms(term: str) -> set[str]:
@@ -168,7 +168,7 @@ def _refuse_absent(
         pairs = list(zip(category.terms, terms, strict=True))
         for typed, term in pairs[1:] or pairs:
             if term not in corpus.vocabulary.index:
-                nearest = ", ".join(nearest_spellings(corpus, term))
+                nearest = ", ".join(nearest_spellings(corpus.vocabulary, term))
                 hint = f" Nearest terms: {nearest}." if nearest else ""
                 problems.append(f"{typed!r} does not occur in the corpus.{hint}")
     if problems:
@@ -178,12 +178,11 @@ def _refuse_absent(
         )
 
 
-def nearest_spellings(corpus: Corpus, term: str, limit: int = 5) -> list[str]:
+def nearest_spellings(vocabulary: Vocabulary, term: str, limit: int = 5) -> list[str]:
     """Return the corpus's terms that are spelled most like `term`, and then its own words."""
     from rapidfuzz import fuzz, process
 
-    vocabulary = corpus.vocabulary
     terms = [t for t, stop in zip(vocabulary.terms, vocabulary.is_stop, strict=True) if not stop]
     alike = process.extract(term, terms, scorer=fuzz.ratio, limit=limit, score_cutoff=60)
-    parts = [word for word in term.split(" ") if _is_content(corpus, word)]
+    parts = [word for word in term.split(" ") if _is_content(vocabulary, word)]
     return list(dict.fromkeys([match for match, *_ in alike] + parts))

@@ -18,6 +18,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from topic_core import Category, TextSettings
 
+JOBS = tuple(module.name for module in pkgutil.iter_modules(__path__))
+
 
 @dataclasses.dataclass(frozen=True)
 class Request:
@@ -32,5 +34,4 @@ class Request:
 
 
 def load_jobs() -> dict[str, ModuleType]:
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    return {name: importlib.import_module(f"{__name__}.{name}") for name in names}
+    return {name: importlib.import_module(f"{__name__}.{name}") for name in JOBS}

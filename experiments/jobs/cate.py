@@ -6,7 +6,7 @@ from pathlib import Path
 import cate_jax
 from experiments.jobs import Request
 from experiments.outputs import Outputs
-from topic_core import InputError, TextSettings, check_settings, setting
+from topic_core import InputError, TextSettings, Timer, check_settings, setting
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,5 +51,9 @@ def run(request: Request) -> Outputs:
 
 
 def apply(model: Path, texts: list[str]) -> Outputs:
-    labelled = cate_jax.load(model).predict(texts)
-    return Outputs(summary=str(labelled), documents=labelled.table())
+    timer = Timer()
+    with timer("load"):
+        result = cate_jax.load(model)
+    with timer("label"):
+        labelled = result.predict(texts)
+    return Outputs(str(labelled), labelled.table(), result.topics, seconds=timer.seconds)

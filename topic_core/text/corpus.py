@@ -56,7 +56,9 @@ class Corpus:
         wanted = self.vocabulary.spell(terms)
         if all(term in self.vocabulary.index for term in wanted):
             return self
-        return _assemble(self.words, self.vocabulary.settings, wanted)
+        return assemble_corpus(
+            self.words, self.vocabulary.settings, [*self.vocabulary.kept, *wanted]
+        )
 
 
 def build_corpus(
@@ -74,19 +76,24 @@ def build_corpus(
             "Check the file and the text column."
         )
     _refuse_unspaced_text(words)
-    return _assemble(words, settings, normalise_terms(keep, settings.lowercase))
+    return assemble_corpus(words, settings, normalise_terms(keep, settings.lowercase))
 
 
 def encode(texts: Iterable[str | None], vocabulary: Vocabulary) -> Corpus:
     """Tokenise new documents just as those that `vocabulary` was built from."""
-    words = split_words(texts, vocabulary.settings.lowercase)
+    return encode_words(split_words(texts, vocabulary.settings.lowercase), vocabulary)
+
+
+def encode_words(words: Words, vocabulary: Vocabulary) -> Corpus:
+    """`encode` for documents that are already split into words."""
     matches = without_overlaps(find_phrases(words, vocabulary.phrases))
     strings, ids, offsets, _ = _join(words, vocabulary.phrases, matches)
     term_ids = np.array([vocabulary.index.get(string, -1) for string in strings], np.int32)
     return Corpus(*_drop_unknown(term_ids[ids], offsets), vocabulary, words)
 
 
-def _assemble(words: Words, settings: TextSettings, keep: Sequence[str]) -> Corpus:
+def assemble_corpus(words: Words, settings: TextSettings, keep: Sequence[str]) -> Corpus:
+    """`build_corpus` for documents that are already split, and terms that are already spelled."""
     stop_words = STOP_WORDS | set(normalise_terms(settings.extra_stop_words))
     phrases = sorted({term for term in keep if " " in term}, key=lambda t: (-t.count(" "), t))
     if settings.phrases:
@@ -122,6 +129,7 @@ def _assemble(words: Words, settings: TextSettings, keep: Sequence[str]) -> Corp
         is_stop=_is_stop(terms, stop_words),
         leads_name=np.round(leading[order] / np.maximum(counts[order], 1), 2),
         phrases=tuple(phrase for phrase, wanted in zip(phrases, worthwhile, strict=True) if wanted),
+        kept=tuple(dict.fromkeys(keep)),
         settings=settings,
     )
     return Corpus(*_drop_unknown(term_ids[ids], offsets), vocabulary, words)

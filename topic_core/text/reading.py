@@ -125,7 +125,7 @@ def _listed(header: Row) -> str:
 
 def _json_rows(text: str, path: Path) -> list[Row]:
     whole = text.lstrip().startswith("[")
-    records = []
+    records: list[Any] = []
     for number, line in enumerate([text] if whole else split_lines(text)):
         try:
             records += json.loads(line) if whole else [json.loads(line)] if line.strip() else []

@@ -24,6 +24,7 @@ class Vocabulary:
     leads_name: Float[np.ndarray, "vocab"]  # share of uses like "John" in "John Smith"
     phrases: tuple[str, ...]  # those to join in text; the earlier wins where two overlap
     settings: TextSettings
+    kept: tuple[str, ...] = ()  # terms that were exempt from the frequency cut
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -67,6 +68,7 @@ class Vocabulary:
             "is_stop": self.is_stop.astype(int).tolist(),
             "leads_name": self.leads_name.tolist(),
             "phrases": self.phrases,
+            "kept": self.kept,
             "settings": dataclasses.asdict(self.settings),
         }
 
@@ -79,4 +81,5 @@ class Vocabulary:
             leads_name=np.array(saved["leads_name"], np.float64),
             phrases=tuple(saved["phrases"]),
             settings=TextSettings(**saved["settings"]),
+            kept=tuple(saved["kept"]),
         )

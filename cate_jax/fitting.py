@@ -1,0 +1,151 @@
+"""One call from texts and names to a result."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cate_jax.algorithm import Trained, train
+from cate_jax.batches import trained_terms
+from cate_jax.candidates import name_vectors
+from cate_jax.config import Config
+from cate_jax.formats import read_pretrained
+from cate_jax.occurrences import Occurrences, count_occurrences
+from cate_jax.passages import count_passages, cut_passages
+from cate_jax.progress import ProgressBar, show_mentions
+from cate_jax.result import Result, make_result
+from cate_jax.space import Space
+from cate_jax.specificity import estimate_specificity
+from topic_core import (
+    Category,
+    CategoryNames,
+    Corpus,
+    InputError,
+    TextSettings,
+    Timer,
+    build_corpus,
+    find_mentions,
+    parse_categories,
+)
+
+_LEAST_TOKENS = 200
+
+
+def fit(
+    texts: Iterable[str | None] | Corpus,
+    categories: CategoryNames,
+    config: Config | None = None,
+    *,
+    text_settings: TextSettings | None = None,
+    pretrained: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Result:
+    """Find each category's own terms in a corpus, and label its documents.
+
+    Args:
+        texts: One string for each document, or a `topic_core.Corpus`.
+        categories: Names such as `["japan", "britain: london | pound sterling"]`, or a mapping
+            from each name to its extra seeds.
+        config: Settings of training and selection.
+        text_settings: Settings of tokens, phrases and the frequency cut.
+        pretrained: A file of word vectors to start from, in word2vec format.
+        progress: Whether to show the names' counts and a progress bar on stderr.
+        **settings: Changes to `config` or `text_settings`, as in `seed=1` or `min_count=3`.
+
+    Raises:
+        InputError: Before training, if a name does not occur or the corpus is too small.
+    """
+    config, text_settings = _with_changes(config or Config(), text_settings, settings)
+    named, timer = parse_categories(categories), Timer()
+    space, found, run = _learn(texts, named, config, text_settings, pretrained, progress, timer)
+    assert found is not None
+    chosen = run.terms if config.selection == "rank_product" else None
+    vectors = np.asarray(run.parameters.category_vectors)
+    return make_result(space, found, named, config, timer, run.losses, vectors, chosen)
+
+
+def embed(
+    texts: Iterable[str | None] | Corpus,
+    config: Config | None = None,
+    *,
+    text_settings: TextSettings | None = None,
+    pretrained: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    timer: Timer | None = None,
+    **settings: Any,
+) -> Space:
+    """Learn word vectors and κ with no categories. The arguments are those of `fit`."""
+    config, text_settings = _with_changes(config or Config(), text_settings, settings)
+    return _learn(texts, (), config, text_settings, pretrained, progress, timer or Timer())[0]
+
+
+def _learn(
+    texts: Iterable[str | None] | Corpus,
+    categories: Sequence[Category],
+    config: Config,
+    text_settings: TextSettings | None,
+    pretrained: str | os.PathLike[str] | None,
+    progress: bool,
+    timer: Timer,
+) -> tuple[Space, Occurrences | None, Trained]:
+    seeds = [term for category in categories for term in category.terms]
+    with timer("tokenise"):
+        if not isinstance(texts, Corpus):
+            corpus = build_corpus(texts, text_settings, keep=seeds)
+        elif text_settings in (None, texts.vocabulary.settings):
+            corpus = texts.keeping(seeds)
+        else:
+            raise InputError("A Corpus has its own text settings. Pass these to build_corpus.")
+    vocabulary = corpus.vocabulary
+    with timer("prepare"):
+        mentions = find_mentions(corpus, categories) if categories else []
+        if progress:
+            show_mentions(corpus, mentions)
+        trained = trained_terms(corpus, config, [term for m in mentions for term in m.terms])
+        _refuse_if(vocabulary.counts @ trained < _LEAST_TOKENS, f"under {_LEAST_TOKENS} words")
+        parts = count_passages(corpus, trained, config.passage_length)
+        passages = cut_passages(corpus, parts)
+        found = count_occurrences(passages, mentions) if categories else None
+        if found:
+            _refuse_if(len(found.ids) < 2 * len(mentions), "too few terms in 3 documents or more")
+        start = read_pretrained(pretrained, vocabulary, config.dimension) if pretrained else None
+
+    with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
+        run = train(passages, found, config, start, bar, timer)
+    with timer("specificity"):
+        trained &= vocabulary.counts > 0
+        specificity = estimate_specificity(passages, run.parameters, trained, config)
+    words, contexts = (np.asarray(table) * trained[:, None] for table in run.parameters[:2])
+    for mention in mentions:  # a seed that occurs only inside phrases takes after them
+        unseen = mention.seeds[~trained[mention.seeds]]
+        words[unseen] = name_vectors(words, vocabulary, [mention])
+        specificity[unseen] = specificity[mention.terms].max()
+    vectors = np.asarray(run.parameters.document_vectors)
+    space = Space(corpus.words, vocabulary, words, contexts, specificity, vectors, parts)
+    vars(space).update(corpus=corpus, passages=passages)  # its caches, which are at hand here
+    return space, found, run
+
+
+def _with_changes(
+    config: Config, text: TextSettings | None, changes: dict[str, Any]
+) -> tuple[Config, TextSettings | None]:
+    own, textual = (
+        {f.name: changes[f.name] for f in dataclasses.fields(group) if f.name in changes}
+        for group in (Config, TextSettings)
+    )
+    for name in changes.keys() - own.keys() - textual.keys():
+        raise InputError(f"There is no setting {name!r}. See cate_jax.Config and TextSettings.")
+    text = dataclasses.replace(text or TextSettings(), **textual) if textual else text
+    return dataclasses.replace(config, **own), text
+
+
+def _refuse_if(too_small: bool, what_is_left: str) -> None:
+    if too_small:
+        raise InputError(
+            f"The corpus is too small to learn from: without stop words and rare terms, it has "
+            f"{what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
+        )

@@ -1,0 +1,140 @@
+"""The CatE loss: Eq. 2 of the paper, made of Eq. 6, 7 and 8 with negative sampling.
+
+Text comes in blocks, so that one matrix product scores all the pairs in a block. A group of blocks
+shares its negative samples, which are weighted to count as k for each pair.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from cate_jax.config import Config
+
+
+class Parameters(NamedTuple):
+    """Unit vectors u, v, d and c, and the logarithm of each word's specificity κ."""
+
+    word_vectors: Float[Array, "vocab dim"]
+    context_vectors: Float[Array, "vocab dim"]
+    document_vectors: Float[Array, "document dim"]
+    category_vectors: Float[Array, "category dim"]
+    log_specificity: Float[Array, "vocab"]
+
+
+class Batch(NamedTuple):
+    """Blocks of running text in groups. A word or slot of -1 is padding."""
+
+    words: Int[Array, "group block position"]
+    slots: Int[Array, "group block position"]  # each word's document, as an index into `documents`
+    documents: Int[Array, "group slot"]  # those of the group's words, then random ones
+    negative_words: Int[Array, "group negative"]
+
+
+class Rows(NamedTuple):
+    """The vectors that a batch reads, shaped like its ids."""
+
+    words: Float[Array, "group block position dim"]  # κ_w u_w
+    contexts: Float[Array, "group block position dim"]
+    documents: Float[Array, "group slot dim"]
+    negative_words: Float[Array, "group negative dim"]
+
+
+def gather_rows(parameters: Parameters, batch: Batch) -> Rows:
+    take = functools.partial(jnp.take, axis=0, mode="clip")
+    specificity = jnp.exp(take(parameters.log_specificity, batch.words))
+    return Rows(
+        words=specificity[..., None] * take(parameters.word_vectors, batch.words),
+        contexts=take(parameters.context_vectors, batch.words),
+        documents=take(parameters.document_vectors, batch.documents),
+        negative_words=take(parameters.context_vectors, batch.negative_words),
+    )
+
+
+@jax.custom_jvp
+def _softplus(x: Array) -> Array:
+    return jax.nn.softplus(x)
+
+
+# One sigmoid, where the derivative of `jax.nn.softplus` takes three transcendental functions.
+_softplus.defjvps(lambda tangent, _, x: tangent * (0.5 + 0.5 * jnp.tanh(0.5 * x)))
+
+
+def topic_loss(
+    term_vectors: Float[Array, "category term dim"],
+    category_vectors: Float[Array, "category dim"],
+    present: Bool[Array, "category term"],
+    sharpness: float = 1.0,
+) -> Float[Array, ""]:
+    """Eq. 6: Σ_c Σ_{w ∈ S_c} -log p(c | w), where p(c | w) = softmax_c(s · c·u_w) (Eq. 3).
+
+    The paper has sharpness s = 1, which on a sphere keeps every logit within ±1.
+    """
+    logits = sharpness * jnp.einsum("ctd,kd->ctk", term_vectors, category_vectors)
+    own = jnp.eye(len(category_vectors))[:, None, :] * present[..., None]
+    return -jnp.sum(own * jax.nn.log_softmax(logits))
+
+
+def global_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
+    """Eq. 7: Σ_w -log sigmoid(κ_w u_w·d - b) - k E_d' log sigmoid(b - κ_w u_w·d').
+
+    d' runs over the group's other documents. A word whose document has no slot is left out.
+    """
+    groups, size = batch.documents.shape
+    slots = batch.slots.reshape(groups, -1, 1)
+    own = slots == jnp.arange(size)
+    weights = ((slots >= 0) & (slots < size)) * jnp.where(own, 1, config.negatives / (size - 1))
+    logits = _group_logits(rows, rows.documents, config)
+    return jnp.sum(weights * _softplus(jnp.where(own, -logits, logits)))
+
+
+def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
+    """Eq. 8: Σ_w Σ_c -log sigmoid(κ_w u_w·v_c - b) - k E_c' log sigmoid(b - κ_w u_w·v_c').
+
+    c runs over the words within h places of w in the same document and block.
+    """
+    place = jnp.arange(batch.words.shape[-1])
+    distance = jnp.abs(place[:, None] - place)
+    taper = (config.window - distance + 1) / config.window if config.taper_window else 1.0
+    band = jnp.where((distance > 0) & (distance <= config.window), taper, 0.0)
+    row, column = batch.slots[..., :, None], batch.slots[..., None, :]
+    pairs = jnp.where((row == column) & (row >= 0), band, 0.0)
+    logits = jnp.einsum("gbid,gbjd->gbij", rows.words, rows.contexts) - _offset(config)
+    groups, shared = batch.negative_words.shape
+    weights = pairs.sum(-1).reshape(groups, -1, 1) * (config.negatives / shared)
+    negative_logits = _group_logits(rows, rows.negative_words, config)
+    return jnp.sum(pairs * _softplus(-logits)) + jnp.sum(weights * _softplus(negative_logits))
+
+
+def _offset(config: Config) -> float:
+    """b = log k, which k negatives call for. With the paper's 0, κ is spent on supplying it."""
+    return math.log(config.negatives) if config.offset_logits else 0.0
+
+
+def _group_logits(rows: Rows, shared: Array, config: Config) -> Float[Array, "group word shared"]:
+    words = rows.words.reshape(len(shared), -1, shared.shape[-1])
+    return jnp.einsum("gid,gnd->gin", words, shared) - _offset(config)
+
+
+def text_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
+    """The global and local terms of Eq. 2, summed over a batch."""
+    local = local_loss(rows, batch, config)
+    return config.document_weight * global_loss(rows, batch, config) + local
+
+
+def topic_weight(batch: Batch, config: Config) -> Float[Array, ""]:
+    """The topic loss counts once per thousand words, so that its pull is the same in any batch."""
+    return config.topic_weight * jnp.sum(batch.words >= 0) / 1000
+
+
+def loss(
+    parameters: Parameters, batch: Batch, terms: Int[Array, "category term"], config: Config
+) -> Float[Array, ""]:
+    """Eq. 2 on one batch. `terms` holds each category's word ids so far, padded with -1."""
+    vectors = parameters.word_vectors[terms]
+    topics = topic_loss(vectors, parameters.category_vectors, terms >= 0, config.topic_sharpness)
+    text = text_loss(gather_rows(parameters, batch), batch, config)
+    return topic_weight(batch, config) * topics + text

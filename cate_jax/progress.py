@@ -1,0 +1,39 @@
+"""What `fit` shows on stderr."""
+
+import sys
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from cate_jax.algorithm import Progress
+from topic_core import Corpus, Mentions
+
+
+def show_mentions(corpus: Corpus, mentions: Sequence[Mentions]) -> None:
+    counts = (" | ".join(f"{name} {count:,}" for name, count in m.counts.items()) for m in mentions)
+    sizes = f"{corpus.num_words:,} words, {len(corpus.vocabulary):,} terms"
+    print(f"{sizes}. Mentions: {', '.join(counts)}" if mentions else sizes, file=sys.stderr)
+
+
+class ProgressBar:
+    """A bar of words trained on, counted before subsampling. It appears at the first report."""
+
+    def __init__(self, words: int, enabled: bool) -> None:
+        self.words, self.enabled = words, enabled
+        self.bar: tqdm | None = None
+
+    def __call__(self, progress: Progress) -> None:
+        if self.bar is None:
+            self.bar = tqdm(
+                desc="Training",
+                total=progress.epochs * self.words,
+                unit=" words",
+                unit_scale=True,
+                disable=not self.enabled,
+                mininterval=0.2 if sys.stderr.isatty() else 5,
+            )
+        self.bar.update(round(progress.epoch * self.words) - self.bar.n)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()

@@ -1,0 +1,68 @@
+"""Apply an optax transformation to just the rows of a table that a batch touches."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float, Int
+
+# Up to this many rows for each id, one pass over the table beats gathering and scattering.
+_WHOLE_TABLE_RATIO = 2
+
+
+class Touched(NamedTuple):
+    """The rows that a step works on, laid out in slots. `None` stands for the whole table."""
+
+    rows: Int[Array, "slot"] | None  # a slot that no row uses points past the table's end
+    slot_of: Int[Array, "row"] | None
+
+    def slots(self, ids: Int[Array, "..."]) -> Int[Array, "..."]:
+        ids = jnp.maximum(ids, 0)
+        return ids if self.slot_of is None else self.slot_of[ids]
+
+    def take(self, table: Array) -> Array:
+        return table if self.rows is None else jnp.take(table, self.rows, axis=0, mode="clip")
+
+    def put(self, table: Array, rows: Array) -> Array:
+        return rows if self.rows is None else table.at[self.rows].set(rows, mode="drop")
+
+    def add(self, total: Array, ids: Int[Array, "..."], gradients: Array) -> Array:
+        """Add gradients to their rows' slots. An id of -1 must come with a zero gradient."""
+        flat = gradients.reshape(-1, *total.shape[1:])
+        return total.at[self.slots(ids.ravel())].add(flat, mode="promise_in_bounds")
+
+
+def touched_rows(size: int, *ids: Int[Array, "..."]) -> Touched:
+    """Give each distinct id the slot of its last occurrence, which needs no sort."""
+    flat = jnp.maximum(jnp.concatenate([part.ravel() for part in ids]), 0)
+    if size <= _WHOLE_TABLE_RATIO * len(flat):
+        return Touched(None, None)
+    slots = jnp.arange(len(flat))
+    slot_of = jnp.zeros(size, slots.dtype).at[flat].max(slots, mode="promise_in_bounds")
+    return Touched(jnp.where(slot_of[flat] == slots, flat, size), slot_of)
+
+
+def update_rows(
+    optimiser: optax.GradientTransformation,
+    table: Float[Array, "row ..."],
+    state: Any,
+    touched: Touched,
+    gradient: Float[Array, "slot ..."],
+) -> tuple[Float[Array, "row ..."], Any]:
+    """Take one step on the touched rows, and on their rows of the optimiser's state.
+
+    The result is that of a step on the whole table, for any optimiser that treats rows apart and
+    leaves a row with no gradient alone.
+    """
+
+    def per_row(leaf: Array) -> bool:
+        return leaf.shape[:1] == table.shape[:1]
+
+    rows = touched.take(table)
+    row_state = jax.tree.map(lambda leaf: touched.take(leaf) if per_row(leaf) else leaf, state)
+    updates, row_state = optimiser.update(gradient, row_state, rows)
+    state = jax.tree.map(
+        lambda old, new: touched.put(old, new) if per_row(old) else new, state, row_state
+    )
+    return touched.put(table, optax.apply_updates(rows, updates)), state

@@ -1,0 +1,80 @@
+"""A corpus with the vectors that were learned from it."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from cate_jax.candidates import unit_rows
+from cate_jax.passages import cut_passages
+from topic_core import Corpus, InputError, Vocabulary
+from topic_core.categories import nearest_spellings
+from topic_core.text.corpus import assemble_corpus, encode_words
+from topic_core.text.tokens import Words
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Space:
+    """Unit vectors and κ for the terms. Those that were not trained, as stop words, have zeros."""
+
+    words: Words
+    vocabulary: Vocabulary
+    word_vectors: Float[np.ndarray, "vocab dim"]
+    context_vectors: Float[np.ndarray, "vocab dim"]
+    specificity: Float[np.ndarray, "vocab"]
+    passage_vectors: Float[np.ndarray, "passage dim"]
+    passage_counts: Int[np.ndarray, "document"]
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        return encode_words(self.words, self.vocabulary)
+
+    @functools.cached_property
+    def passages(self) -> Corpus:
+        return cut_passages(self.corpus, self.passage_counts)
+
+    @property
+    def trained(self) -> Bool[np.ndarray, "vocab"]:
+        return self.specificity > 0
+
+    def term_id(self, typed: str) -> int:
+        """Return the id of a term that has a vector, or raise `InputError` with suggestions."""
+        (term,) = self.vocabulary.spell([typed])
+        index = self.vocabulary.index.get(term)
+        if index is None or not self.trained[index]:
+            nearest = ", ".join(nearest_spellings(self.vocabulary, term)) or "none"
+            raise InputError(f"The model has no vector for {typed!r}. Nearest terms: {nearest}.")
+        return index
+
+    def keeping(self, terms: Iterable[str]) -> "Space":
+        """Return the space with vectors for these terms too, wherever they occur in the corpus.
+
+        A term that was not trained gets the mean direction of its passages and of its own words.
+        """
+        old, wanted = self.vocabulary, self.vocabulary.spell(terms)
+        if all(term in old.index and self.specificity[old.index[term]] > 0 for term in wanted):
+            return self
+        earlier = [*old.kept, *wanted]
+        corpus = assemble_corpus(self.words, old.settings, earlier)
+        new = corpus.vocabulary
+        source = np.array([old.index.get(term, -1) for term in new.terms])
+        words, contexts, specificity = (
+            np.concatenate([table, np.zeros_like(table[:1])])[source]
+            for table in (self.word_vectors, self.context_vectors, self.specificity)
+        )
+        fresh = np.flatnonzero((specificity == 0) & (~new.is_stop | np.isin(new.terms, wanted)))
+        uses = cut_passages(corpus, self.passage_counts).document_term() @ new.contains[:, fresh]
+        centred = self.passage_vectors - self.passage_vectors.mean(0)
+        words[fresh] = unit_rows(
+            unit_rows(uses.T @ centred) + unit_rows(new.contains[fresh] @ words)
+        )
+        specificity[fresh] = np.median(self.specificity[self.trained])
+        return dataclasses.replace(
+            self,
+            vocabulary=new,
+            word_vectors=words,
+            context_vectors=contexts,
+            specificity=specificity,
+        )
