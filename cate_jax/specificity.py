@@ -1,15 +1,96 @@
-"""The specificity κ that a trained model reports."""
+"""The specificity κ that a trained model reports.
+
+The κ that training learns is a noisy by-product of its last few steps, and rises with frequency.
+So κ is estimated again from the finished vectors, in closed form.
+"""
+
+from typing import TypeVar
 
 import numpy as np
-from jaxtyping import Bool, Float
+import scipy.sparse
+from jaxtyping import Array, Bool, Float
 
+from cate_jax.candidates import unit_rows
 from cate_jax.config import Config
 from cate_jax.objective import Parameters
 from topic_core import Corpus
+
+_Lengths = TypeVar("_Lengths", np.ndarray, Array)
+
+_WINDOW = 2  # near words tell what kind of thing a term is; far ones only tell its theme
+_ROUNDS = 4
+_CHUNK_TOKENS = 2**20
 
 
 def estimate_specificity(
     passages: Corpus, parameters: Parameters, trained: Bool[np.ndarray, "vocab"], config: Config
 ) -> Float[np.ndarray, "vocab"]:
     """Return κ, which is positive for the `trained` terms and zero for the rest."""
-    return np.exp(parameters.log_specificity) * trained
+    if config.optimiser == "sgd":  # the paper's algorithm reports the κ that it learned
+        return np.exp(parameters.log_specificity) * trained
+    contexts = count_contexts(passages, trained, _WINDOW)
+    own = context_concentration(contexts, np.asarray(parameters.word_vectors))
+    return (np.exp(share_with_contexts(contexts, np.log(own), _ROUNDS)) * trained).astype("f4")
+
+
+def vmf_concentration(mean_length: _Lengths, dimension: int) -> _Lengths:
+    """κ ≈ R (p - R²) / (1 - R²), for unit vectors in p dimensions whose mean has length R.
+
+    This is Banerjee's approximation to the maximum-likelihood κ of a von Mises-Fisher distribution.
+    """
+    return mean_length * (dimension - mean_length**2) / (1 - mean_length**2)
+
+
+def count_contexts(
+    corpus: Corpus, terms: Bool[np.ndarray, "vocab"], window: int
+) -> scipy.sparse.csr_array:
+    """Count how often two of `terms` are within `window` places of each other in a document.
+
+    Other tokens are taken out of the text first. The matrix is symmetric.
+    """
+    shape = (len(terms), len(terms))
+    used = terms[corpus.tokens]
+    tokens = corpus.tokens[used]
+    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), corpus.lengths)[used]
+    following = scipy.sparse.csr_array(shape, dtype=np.float32)
+    for start in range(0, len(tokens), _CHUNK_TOKENS):
+        for distance in range(1, window + 1):
+            part = slice(start, start + _CHUNK_TOKENS + distance)
+            together = documents[part][:-distance] == documents[part][distance:]
+            first, second = tokens[part][:-distance][together], tokens[part][distance:][together]
+            ones = np.ones(len(first), np.float32)
+            following += scipy.sparse.csr_array((ones, (first, second)), shape=shape)
+    return following + following.T
+
+
+def context_concentration(
+    contexts: scipy.sparse.csr_array, word_vectors: Float[np.ndarray, "vocab dim"]
+) -> Float[np.ndarray, "vocab"]:
+    """Return the κ of a vMF distribution fitted to the vectors of each term's context words.
+
+    The direction that all words share is removed first, or it would pass for concentration. A term
+    that has no context gets the median.
+    """
+    totals = contexts.sum(1)
+    if not totals.any():
+        return np.ones(len(totals), np.float32)
+    directions = unit_rows(word_vectors - totals @ word_vectors / totals.sum())
+    # One more context, of length zero, keeps κ finite where all of a term's contexts are the same.
+    mean_length = np.linalg.norm(contexts @ directions, axis=1) / (totals + 1)
+    kappa = vmf_concentration(np.clip(mean_length, 1e-3, 0.999), word_vectors.shape[1])
+    return np.where(totals > 0, kappa, np.median(kappa[totals > 0]))
+
+
+def share_with_contexts(
+    contexts: scipy.sparse.csr_array, values: Float[np.ndarray, "vocab"], rounds: int
+) -> Float[np.ndarray, "vocab"]:
+    """Move each term's value half way to the mean over its contexts, `rounds` times.
+
+    A few contexts always look concentrated, so by its own alone a rare general word (`artefact`)
+    seems narrower than a common specific one (`car`). But general words keep general company.
+    """
+    totals = contexts.sum(1)
+    for _ in range(rounds):
+        around = np.where(totals > 0, contexts @ values / np.maximum(totals, 1), values)
+        values = (values + around) / 2
+    return values
