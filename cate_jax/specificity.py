@@ -17,8 +17,8 @@ from topic_core import Corpus
 
 _Lengths = TypeVar("_Lengths", np.ndarray, Array)
 
-_WINDOW = 2  # near words tell what kind of thing a term is; far ones only tell its theme
-_ROUNDS = 4
+_WINDOW = 3  # near words tell what kind of thing a term is; far ones only tell its theme
+_OWN_WEIGHT = 0.03  # small, because a term's own fit varies far more than the mean of its peers'
 _CHUNK_TOKENS = 2**20
 
 
@@ -29,8 +29,11 @@ def estimate_specificity(
     if config.optimiser == "sgd":  # the paper's algorithm reports the κ that it learned
         return np.exp(parameters.log_specificity) * trained
     contexts = count_contexts(passages, trained, _WINDOW)
-    own = context_concentration(contexts, np.asarray(parameters.word_vectors))
-    return (np.exp(share_with_contexts(contexts, np.log(own), _ROUNDS)) * trained).astype("f4")
+    own = np.log(context_concentration(contexts, np.asarray(parameters.word_vectors)))
+    # A few contexts always look concentrated, so by its own alone a rare general word ("artefact")
+    # seems narrower than a common specific one ("car"). Terms used in the same way correct that.
+    pooled = _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * mean_over_peers(contexts, own)
+    return (np.exp(pooled) * trained).astype(np.float32)
 
 
 def vmf_concentration(mean_length: _Lengths, dimension: int) -> _Lengths:
@@ -46,20 +49,19 @@ def count_contexts(
 ) -> scipy.sparse.csr_array:
     """Count how often two of `terms` are within `window` places of each other in a document.
 
-    Other tokens are taken out of the text first. The matrix is symmetric.
+    Other tokens take up places too. The matrix is symmetric.
     """
     shape = (len(terms), len(terms))
-    used = terms[corpus.tokens]
-    tokens = corpus.tokens[used]
-    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), corpus.lengths)[used]
+    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), corpus.lengths)
     following = scipy.sparse.csr_array(shape, dtype=np.float32)
-    for start in range(0, len(tokens), _CHUNK_TOKENS):
+    for start in range(0, len(documents), _CHUNK_TOKENS):
         for distance in range(1, window + 1):
             part = slice(start, start + _CHUNK_TOKENS + distance)
+            tokens, used = corpus.tokens[part], terms[corpus.tokens[part]]
             together = documents[part][:-distance] == documents[part][distance:]
-            first, second = tokens[part][:-distance][together], tokens[part][distance:][together]
-            ones = np.ones(len(first), np.float32)
-            following += scipy.sparse.csr_array((ones, (first, second)), shape=shape)
+            first = np.flatnonzero(together & used[:-distance] & used[distance:])
+            entries = (np.ones(len(first), np.float32), (tokens[first], tokens[first + distance]))
+            following += scipy.sparse.csr_array(entries, shape=shape)
     return following + following.T
 
 
@@ -81,16 +83,16 @@ def context_concentration(
     return np.where(totals > 0, kappa, np.median(kappa[totals > 0]))
 
 
-def share_with_contexts(
-    contexts: scipy.sparse.csr_array, values: Float[np.ndarray, "vocab"], rounds: int
+def mean_over_peers(
+    contexts: scipy.sparse.csr_array, values: Float[np.ndarray, "vocab"]
 ) -> Float[np.ndarray, "vocab"]:
-    """Move each term's value half way to the mean over its contexts, `rounds` times.
+    """Average `values` over the terms that share each term's contexts: P P v, for a random walk P.
 
-    A few contexts always look concentrated, so by its own alone a rare general word (`artefact`)
-    seems narrower than a common specific one (`car`). But general words keep general company.
+    A step goes by the root of the count, so that no fixed expression decides it. A term that has no
+    context keeps its value.
     """
-    totals = contexts.sum(1)
-    for _ in range(rounds):
-        around = np.where(totals > 0, contexts @ values / np.maximum(totals, 1), values)
-        values = (values + around) / 2
+    steps = contexts.sqrt()
+    totals = steps.sum(1)
+    for _ in range(2):
+        values = np.where(totals > 0, steps @ values / np.maximum(totals, 1), values)
     return values
