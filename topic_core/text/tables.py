@@ -97,7 +97,10 @@ def sheet_rows(path: Path, text_column: str) -> list[Row]:
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        cells = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        cells = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        }
     except python_calamine.CalamineError as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}") from error
     sheets = {name: [list(map(cell_text, r)) for r in rows] for name, rows in cells.items() if rows}

@@ -26,7 +26,7 @@ _TOKEN = regex.compile(
     | &(?:amp|quot|lt|gt|nbsp|apos|\#\d+);                  # nor is left-over HTML
     | (?i:(?:[cdjlmnst]|qu)'(?=[aeiouhàâéèêîô]\p{{L}}))     # l'amour
     | (
-          (?:\p{{L}}\.)+\p{{L}}(?![\w])\.?(?!_)             # u.s.
+          (?>(?:\p{{L}}\.)+\p{{L}}(?!\w)\.?)(?!_)           # u.s.
         | (?<![\w.])\.(?i:net)(?!\w)
         | {_PIECE}
           (?: (?: [-&] | '(?![sS](?![\p{{L}}\p{{N}}]))      # covid-19, at&t, don't

@@ -1,0 +1,127 @@
+import csv
+import gzip
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from topic_core import InputError, read_documents
+
+TEXTS = ["A café, they said; the crème brûlée was good", "NA", "", 'She said "no"\nand left', "007"]
+ROWS = [["id", "text"], *([f"r{index}", text] for index, text in enumerate(TEXTS))]
+
+
+def table(rows, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+def read(tmp_path, name, content, **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_documents(tmp_path / name, **options)
+
+
+def workbook(**sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def parquet():
+    buffer = io.BytesIO()
+    columns = {"id": [row[0] for row in ROWS[1:]], "text": [text or None for text in TEXTS]}
+    pyarrow.parquet.write_table(pa.table(columns), buffer)
+    return buffer.getvalue()
+
+
+RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+FILES = {
+    "clean.csv": table(ROWS, lineterminator="\n"),
+    "semicolons.CSV": table(ROWS, delimiter=";"),
+    "quoted.tsv": table(ROWS, delimiter="\t"),
+    "bom.csv": table(ROWS).encode("utf-8-sig"),
+    "windows.csv": table(ROWS).encode("cp1252"),
+    "excel-unicode.txt": table(ROWS, delimiter="\t").encode("utf-16"),
+    "title.csv": table([["Survey, 2024"], [], ["ID", " Text "], *ROWS[1:]]),
+    "gaps.csv": table([*ROWS[:2], [], ["", ""], *ROWS[2:], ["", ""]]),
+    "packed.csv.gz": gzip.compress(table(ROWS).encode()),
+    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "array.json": json.dumps(RECORDS, indent=1),
+    "book.xlsx": workbook(notes=[["About this file"]], data=[["Survey"], [], *ROWS]),
+    "table.parquet": parquet(),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_gives_the_same_documents(tmp_path, name):
+    documents = read(tmp_path, name, FILES[name], columns=["id"])
+    assert documents.texts == TEXTS
+    assert documents.columns == {"id": ["r0", "r1", "r2", "r3", "r4"]}
+
+
+def test_a_text_file_keeps_blank_lines_and_splits_only_at_line_ends(tmp_path):
+    documents = read(tmp_path, "a.txt", 'text\r\n\r\n"one\x0cpage\u2028still\r\n')
+    assert documents.texts == ["text", "", '"one\x0cpage\u2028still']
+
+
+def test_stray_quotes_in_a_tsv_swallow_no_rows(tmp_path):
+    documents = read(tmp_path, "a.tsv", 'label\ttext\na\t"open\nb\tplain\nc\tshut"\n')
+    assert documents.texts == ['"open', "plain", 'shut"']
+
+
+def test_a_folder_gives_a_document_a_file(tmp_path):
+    for name in ("b/2.txt", "a/1.TXT", "a/picture.png", ".git/config"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"in\n{name}")
+    documents = read_documents(tmp_path, columns=["folder"])
+    assert documents.texts == ["in\na/1.TXT", "in\nb/2.txt"]
+    assert documents.columns["folder"] == ["a", "b"]
+    assert documents.source["other_files_skipped"] == 1
+
+
+def test_the_text_column_needs_naming_only_where_there_is_a_choice(tmp_path):
+    assert read(tmp_path, "a.csv", "n;review\n1;good, cheap\n2;bad\n").texts == [
+        "good, cheap",
+        "bad",
+    ]
+    choice = "title,body\nx,good\n"
+    assert read(tmp_path, "b.csv", choice, text_column="BODY").texts == ["good"]
+    with pytest.raises(InputError, match=r"--text_column: 'title', 'body'"):
+        read(tmp_path, "b.csv", choice)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,text\n1,one, two\n", "line 2"),
+        ("a.csv", 'id,text\n1,ok\n2,"never shut\n3,lost\n', "line 3"),
+        ("a.csv", "text,Text\na,b\n", "several columns"),
+        ("a.csv", "this first row is a document too\nand so is this\n", "header"),
+        ("a.csv", "text\n", "empty"),
+        ("a.csv", "", "empty"),
+        ("a.jsonl", '{"text": "a"}\n{oops\n', "Line 2"),
+        ("a.txt.gz", "not gzip", "Cannot read"),
+        ("a.xlsx", "not a workbook", "workbook"),
+        ("a.xlsx", workbook(one=ROWS, two=ROWS), "several sheets"),
+        ("a.parquet", "not parquet", "Parquet"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "not a text file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_gets_its_cause(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, content)
+
+
+def test_the_encoding_can_be_named(tmp_path):
+    assert read(tmp_path, "a.txt", "мир".encode("cp1251"), encoding="cp1251").texts == ["мир"]
+    with pytest.raises(InputError, match="--encoding"):
+        read(tmp_path, "a.txt", "мир".encode("cp1251"), encoding="utf-8")

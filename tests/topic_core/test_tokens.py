@@ -1,0 +1,76 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from topic_core import InputError
+from topic_core.text import tokens
+from topic_core.text.tokens import split_words
+
+
+def split(texts, **options):
+    words = split_words(texts, **options)
+    spans = zip(words.offsets[:-1], words.offsets[1:], strict=True)
+    return [[words.strings[word] for word in words.ids[a:b]] for a, b in spans]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("C++, C# and .NET; node.js!", "c++|c#|and|.net|node.js"),
+        ("The U.S. (or U.S) fought COVID-19.", "the|u.s.|or|u.s.|fought|covid-19"),
+        ("U.S.-Japan talks.Then AT&T's 3.5", "u.s.|japan|talks|then|at&t|3.5"),
+        ("Don’t touch Ann’s café", "don't|touch|ann|café"),
+        (
+            "new_york u.s._army st._louis barnes_&_noble",
+            "new york|u.s. army|st. louis|barnes & noble",
+        ),
+        ("தமிழ் हिन्दी ΟΔΟΣ Москва", "தமிழ்|हिन्दी|οδος|москва"),
+        ("see https://a.example/b?c or me@a.example &amp; l'amour", "see|or|amour"),
+        ("ﬁne\u00a0soft\u00adware™ \x1b[0m", "fine|software|0m"),
+        ("half \ud83d an emoji", "half|an|emoji"),
+    ],
+)
+def test_tokens(text, expected):
+    assert split([text]) == [expected.split("|")]
+
+
+def test_composed_and_decomposed_accents_are_one_word():
+    assert split([unicodedata.normalize("NFD", "Déjà")]) == [["déjà"]]
+
+
+def test_case_can_be_kept():
+    assert split(["Apple apple"], lowercase=False) == [["Apple", "apple"]]
+
+
+def test_missing_documents_keep_their_place():
+    assert split(["a", "", None, float("nan"), " ... ", "b"]) == [["a"], [], [], [], [], ["b"]]
+
+
+def test_punctuation_and_document_ends_detach_words():
+    words = split_words(["New York, new (york) x - y", "z"])
+    assert words.attached.tolist() == [False, True, False, False, False, False, False]
+    assert words.capital.tolist() == [True, True, False, False, False, False, False]
+
+
+@pytest.mark.parametrize("texts", ["one string", [b"bytes"], [1], 7])
+def test_what_is_not_a_list_of_strings_is_refused(texts):
+    with pytest.raises(InputError, match="string"):
+        split_words(texts)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.text(max_size=30) | st.text("ab .,'-_+#\n", max_size=30), max_size=6))
+def test_a_document_is_split_the_same_in_any_company(texts):
+    assert split(texts) == [split([text])[0] for text in texts]
+
+
+def test_batches_do_not_show(monkeypatch, themed):
+    whole = split_words(themed.texts)
+    monkeypatch.setattr(tokens, "_BATCH_CHARACTERS", 1000)
+    batched = split_words(themed.texts)
+    assert batched.strings == whole.strings
+    for name in ("ids", "offsets", "attached"):
+        np.testing.assert_array_equal(getattr(batched, name), getattr(whole, name))
