@@ -6,7 +6,11 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Int
 
+from seanmf_jax.config import Config
 from topic_core.text.corpus import Corpus
+
+_USUAL_CUTS = (3, 2, 1)  # documents that a term must be in, in order of preference
+_MOST_EMPTIED = 0.05  # the share of documents that the cut may leave without a term
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -57,3 +61,17 @@ class Bags:
         counts = scipy.sparse.csr_array(entries, shape=(len(self), self.num_terms), copy=True)
         counts.sum_duplicates()
         return counts
+
+
+def choose_terms(corpus: Corpus, config: Config) -> Int[np.ndarray, "term"]:
+    """Return the vocabulary ids of the terms that the model uses."""
+    present = corpus.document_term()
+    spread = np.bincount(present.indices, minlength=len(corpus.vocabulary))
+    spread[corpus.vocabulary.is_stop & (not config.keep_stop_words)] = 0
+
+    def documents(cut: int) -> int:
+        return int(np.count_nonzero(present @ (spread >= cut)))
+
+    enough = (1 - _MOST_EMPTIED) * documents(1)
+    least = config.min_documents or next(cut for cut in _USUAL_CUTS if documents(cut) >= enough)
+    return np.flatnonzero(spread >= least)

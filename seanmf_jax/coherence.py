@@ -12,6 +12,7 @@ from seanmf_jax.topics import Topics
 from topic_core.metrics import diversity, topic_npmi
 
 SCORED_TERMS = 10
+_PRIOR_PAIRS = 0.5  # draws the PMI of two topics that seldom meet towards 0
 
 
 def paper_pmi(
@@ -46,19 +47,25 @@ def distinctness(topics: Topics) -> float:
 def agreement(topics: Topics, bags: Bags) -> Float[np.ndarray, "document"]:
     """Return how much the topic of one term of a document tells about that of another.
 
-    The mean is their mutual information in nats. Unlike coherence it counts every term, so rare
-    ones cannot inflate it and a few hundred documents measure it well.
+    The mean estimates their mutual information in nats. Unlike coherence it counts every term, so
+    rare ones cannot inflate it. Even documents are scored by the PMI of topics in the odd ones, and
+    the other way round, or more topics would always score higher.
     """
     votes = topics.votes
     if votes is None:
         votes = topics.term_factor / np.maximum(topics.term_factor.sum(1, keepdims=True), 1e-20)
     present = bags.counts().sign()
-    pairs = topic_pairs(present, votes) + 1e-9
-    totals = pairs.sum(axis=1)
-    pmi = np.log(pairs * pairs.sum() / np.outer(totals, totals)).astype(np.float32)
-    tallies = present @ votes
-    within = ((tallies @ pmi) * tallies).sum(axis=1) - present @ ((votes @ pmi) * votes).sum(axis=1)
-    return within / np.maximum(present.sum(axis=1) - 1, 1) * len(bags) / pairs.sum()
+    scores, total = np.zeros(len(bags)), 1e-9
+    for half in (0, 1):
+        pairs = topic_pairs(present[1 - half :: 2], votes) + 1e-9
+        chance = np.outer(pairs.sum(axis=1), pairs.sum(axis=1)) / pairs.sum()
+        pmi = np.log((pairs + _PRIOR_PAIRS) / (chance + _PRIOR_PAIRS)).astype(np.float32)
+        scored = present[half::2]
+        tallies, with_itself = scored @ votes, ((votes @ pmi) * votes).sum(axis=1)
+        within = ((tallies @ pmi) * tallies).sum(axis=1) - scored @ with_itself
+        scores[half::2] = within / np.maximum(scored.sum(axis=1) - 1, 1)
+        total += pairs.sum()
+    return scores * len(bags) / total
 
 
 def _scored(topics: Topics) -> list[list[int]]:

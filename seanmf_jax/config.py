@@ -10,12 +10,12 @@ from topic_core.settings import check_settings, setting
 from topic_core.text.settings import TextSettings
 
 # Joining phrases takes co-occurrences away from texts that have few to begin with.
-TEXT_SETTINGS = TextSettings(min_count=1, min_documents=3, phrases=False)
+TEXT_SETTINGS = TextSettings(min_count=1, phrases=False)
 
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """Settings for `fit`. `Config.paper()` gives DML-SeaNMF as the paper writes it."""
+    """Settings for `fit`. `Config.paper(refine=True)` gives DML-SeaNMF as the paper writes it."""
 
     num_topics: int | str = setting(20, "Number of topics, named ones included, or 'auto'.")
     min_topics: int = setting(3, "Fewest topics that 'auto' tries.", minimum=2)
@@ -32,6 +32,9 @@ class Config:
     window: int = setting(
         20, "Longer documents co-occur in runs of this many terms; 0 leaves them whole.", minimum=0
     )
+    min_documents: int = setting(
+        0, "Documents that a term must be in; 0 is 3, or less for a small corpus.", minimum=0
+    )
     keep_stop_words: bool = setting(False, "Keep stop words and numbers as terms.")
     sparsity: float = setting(0.0, "L1 penalty on the topics' term weights; try 0.01.", minimum=0)
 
@@ -39,7 +42,7 @@ class Config:
         "nndsvd", "The first start; later ones are random.", choices=("nndsvd", "random")
     )
     restarts: int = setting(1, "Starts to solve from; the lowest loss wins.", minimum=1)
-    max_iterations: int = setting(200, "Most iterations of the solver.", minimum=1, maximum=10**6)
+    max_iterations: int = setting(150, "Most iterations of the solver.", minimum=1, maximum=10**6)
     tolerance: float = setting(1e-5, "Relative change at which the solver stops.", minimum=0)
 
     vote_rounds: int = setting(
@@ -51,10 +54,11 @@ class Config:
         choices=("coherent", "weight"),
     )
 
-    refinement: str = setting(
-        "none",
-        "Metric learning that keeps a round if it wins on held-out documents, or as in the paper.",
-        choices=("none", "held_out", "paper"),
+    refine: bool = setting(False, "Refine the topics by metric learning: DML-SeaNMF.")
+    rule: str = setting(
+        "held_out",
+        "Keep a round if it wins on held-out documents, or if the paper's PMI does not drop.",
+        choices=("held_out", "paper"),
     )
     rounds: int = setting(5, "Most rounds of refinement.", minimum=1)
     slack: float = setting(
@@ -94,9 +98,10 @@ PAPER_SETTINGS: dict[str, Any] = {
     "alpha": 0.1,
     "weighting": "counts",
     "window": 0,
+    "min_documents": 1,
     "start": "random",
     "vote_rounds": 0,
     "ranking": "weight",
-    "refinement": "paper",
+    "rule": "paper",
     "rounds": 10,
 }

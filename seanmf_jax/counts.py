@@ -84,7 +84,7 @@ def _corpus(tokens: np.ndarray, offsets: np.ndarray, terms: list[str]) -> Corpus
         is_stop=_is_stop(terms, STOP_WORDS),
         leads_name=np.zeros(len(terms)),
         phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
-        settings=dataclasses.replace(TEXT_SETTINGS, lowercase=lowercase, min_documents=1),
+        settings=dataclasses.replace(TEXT_SETTINGS, lowercase=lowercase),
     )
     never = np.zeros(len(tokens), bool)
     return Corpus(tokens, offsets, vocabulary, Words(terms, tokens, offsets, never, never))

@@ -60,7 +60,8 @@ def factorise(
             anchors = [np.append(seeds, num_terms + row) for row, seeds in enumerate(anchors)]
         # Unused topics pad the factors to the sparse kernel's fastest width, and stay zero.
         allowed = allowed_topics(matrix.shape[0], num_topics, padded(num_topics), anchors)
-        problem = solver.Problem(on_device(matrix), float(config.sparsity), jax.device_put(allowed))
+        sparsity = float(config.sparsity) or None
+        problem = solver.Problem(on_device(matrix), sparsity, jax.device_put(allowed))
 
     if start is None:
         state = _best_start(problem, num_topics, config, anchors, monitor)
@@ -69,10 +70,10 @@ def factorise(
         state = _solve_from(start, problem, config, monitor)
     for attempt in range(_REPAIRS + 1):
         terms, columns = (np.asarray(factor)[:, :num_topics] for factor in state.factors)
-        lengths = np.linalg.norm(terms[:num_terms], axis=0)
-        sizes = np.einsum("ck,ck->k", columns, columns) * lengths**2
-        unit = terms[:num_terms] / np.maximum(lengths, 1e-20)
-        faulty = _empty_or_repeated(unit, sizes)
+        terms = terms[:num_terms]
+        grams = [terms.T @ terms, columns.T @ columns]
+        sizes = np.diag(grams[0]) * np.diag(grams[1])
+        faulty = _empty_or_repeated(grams, sizes, len(anchors))
         if not faulty.any():
             break
         if attempt == _REPAIRS:
@@ -85,11 +86,12 @@ def factorise(
         state = _solve_from(start, problem, config, monitor)
 
     order = np.argsort(-np.where(np.arange(num_topics) < len(anchors), np.inf, sizes), stable=True)
-    columns = columns.take(order, axis=1)
-    columns *= lengths[order]
+    terms, columns = terms.take(order, axis=1), columns.take(order, axis=1)
+    lengths = np.linalg.norm(terms, axis=0)
+    columns *= lengths
     gains = np.asarray(state.gains, np.float64)[: int(state.iteration)]
     return Factorisation(
-        unit[:, order], columns, squared_norm(matrix) / 2 - gains, _converged(state)
+        terms / lengths, columns, squared_norm(matrix) / 2 - gains, _converged(state)
     )
 
 
@@ -179,11 +181,16 @@ def _final_gain(state: solver.State) -> float:
 
 
 def _empty_or_repeated(
-    unit_terms: Float[np.ndarray, "term topic"], sizes: Float[np.ndarray, "topic"]
+    grams: list[Float[np.ndarray, "topic topic"]], sizes: Float[np.ndarray, "topic"], named: int
 ) -> Bool[np.ndarray, "topic"]:
+    """A topic repeats an earlier one if it has the same terms, or the same documents."""
     empty = sizes <= _LEAST_SHARE * sizes.max()
-    cosines = np.triu(unit_terms.T @ unit_terms, 1)[~empty]
-    return empty | (cosines > _COPY_COSINE).any(axis=0)
+    repeated = np.zeros_like(empty)
+    for gram in grams:
+        lengths = np.sqrt(np.diag(gram))
+        repeated |= np.triu(gram > _COPY_COSINE * np.outer(lengths, lengths), 1)[~empty].any(axis=0)
+    repeated[:named] = False  # two names may well be alike
+    return empty | repeated
 
 
 def _reseeded(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from seanmf_jax.bags import Bags
+from seanmf_jax.bags import Bags, choose_terms
 from seanmf_jax.config import TEXT_SETTINGS, Config
 from seanmf_jax.counts import corpus_from_counts
 from seanmf_jax.held_out import refine_on_held_out
@@ -55,14 +55,13 @@ def fit(
         seeds = [term for category in named for term in category.terms]
         corpus = _as_corpus(texts, terms, text_settings, seeds)
         mentions = find_mentions(corpus, named) if named else []
-        wanted = ~corpus.vocabulary.is_stop | config.keep_stop_words
-        for found in mentions:
-            wanted[found.terms] = True
-        term_ids = np.flatnonzero(wanted & (corpus.vocabulary.counts > 0))
+        kept = [choose_terms(corpus, config), *(found.terms for found in mentions)]
+        term_ids = np.unique(np.concatenate(kept))
+        term_ids = term_ids[corpus.vocabulary.counts[term_ids] > 0]
         anchors = [np.flatnonzero(np.isin(term_ids, found.terms)) for found in mentions]
         bags = Bags.of(corpus, term_ids).without_empty()
     _check_sizes(bags, corpus, config, len(named))
-    form = "" if config.refinement == "none" else choose_form(bags.num_terms, len(bags), config)
+    form = choose_form(bags.num_terms, len(bags), config) if config.refine else ""
 
     trainer = Trainer(config, anchors, lambda i: corpus.vocabulary.stems[term_ids[i]], monitor)
     count, curve = (
@@ -73,9 +72,9 @@ def fit(
     with monitor.timer("matrices"):
         matrices = build_matrices(bags, config)
     fitted, refinement = trainer.train(matrices, count), None
-    if config.refinement == "paper":
+    if config.refine and config.rule == "paper":
         fitted, refinement = refine_as_published(trainer, matrices, fitted, form)
-    elif config.refinement == "held_out":
+    elif config.refine:
         fitted, refinement = refine_on_held_out(trainer, bags, matrices, fitted, form)
 
     names = _topic_names([category.name for category in named], count)
@@ -118,12 +117,12 @@ def _as_corpus(
 
 
 def _check_sizes(bags: Bags, corpus: Corpus, config: Config, num_named: int) -> None:
-    least = corpus.vocabulary.settings.min_documents
+    least = config.min_documents
     lower = f" A term must be in {least} documents; min_documents lowers that." if least > 1 else ""
     if not bags.num_terms:
         raise InputError(
-            f"No terms are left in the {len(corpus):,} documents: every word is a stop word, a "
-            f"number or too rare.{lower} Set keep_stop_words to use stop words and numbers."
+            f"No terms are left in the {len(corpus):,} documents: every word is a stop word or "
+            f"a number, or is too rare.{lower} Set keep_stop_words to use stop words and numbers."
         )
     automatic = config.num_topics == "auto"
     count = max(config.min_topics, num_named) if automatic else int(config.num_topics)

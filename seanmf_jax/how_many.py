@@ -22,7 +22,8 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
     with arbitrary ones. Held-out NPMI is only recorded: smaller topics always lower it.
     """
     config = trainer.config
-    places = np.random.default_rng(config.seed).permutation(len(bags))
+    random = np.random.default_rng(config.seed)
+    places = random.permutation(len(bags))
     bags = bags.only(places < _MOST_DOCUMENTS).without_empty()
     first = places[places < _MOST_DOCUMENTS] % 2 == 0
     halves = bags.only(first), bags.only(~first)
@@ -44,14 +45,14 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
             for model, other in zip(models, halves[::-1], strict=True)
         ]
         held_out = float(np.mean([agreement(*pair).mean() for pair in crossed]))
-        stability = nmi(*(model.weigh(bags, config).argmax(axis=1).tolist() for model in models))
+        stability = _above_chance([model.weigh(bags, config) for model in models], random)
         curve.append(
             {
                 "num_topics": num_topics,
                 "held_out_npmi": float(np.mean([coherence(*pair) for pair in crossed])),
                 "held_out_agreement": held_out,
                 "stability": stability,
-                "score": max(held_out, 0.0) * stability,
+                "score": max(held_out, 0.0) * max(stability, 0.0),
             }
         )
     if not curve:
@@ -61,3 +62,13 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
         )
     enough = _NEAR_BEST * max(point["score"] for point in curve)
     return next(int(point["num_topics"]) for point in curve if point["score"] >= enough), curve
+
+
+def _above_chance(weights: list[np.ndarray], random: np.random.Generator) -> float:
+    """Return the NMI of two models' labels, rescaled so that shuffled labels get 0."""
+    both = weights[0].any(axis=1) & weights[1].any(axis=1)
+    if not both.any():
+        return 0.0
+    ours, theirs = (own[both].argmax(axis=1).tolist() for own in weights)
+    chance = nmi(ours, random.permutation(theirs).tolist())
+    return (nmi(ours, theirs) - chance) / max(1 - chance, 1e-9)

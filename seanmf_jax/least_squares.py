@@ -9,8 +9,8 @@ from jaxtyping import Array, Float
 TINY = 1e-20
 # Taller factors are updated a block at a time, so that a step's temporaries stay in the cache
 # and do not multiply the memory.
-_BLOCK_ROWS = 2048
-_BLOCKED_FROM_ROWS = 32 * _BLOCK_ROWS
+_BLOCK_ROWS = 4096
+_BLOCKED_FROM_ROWS = 16 * _BLOCK_ROWS
 
 
 def gram(factor: Float[Array, "row topic"]) -> Float[Array, "topic topic"]:
@@ -23,11 +23,13 @@ def descend(
     linear: Float[Array, "row topic"],
     quadratic: Float[Array, "topic topic"],
     steps: int,
+    overshoot: Float[Array, ""] | float = 0.0,
 ) -> Float[Array, "row topic"]:
     """Take Nesterov steps on f G f'/2 - p f', f >= 0, for each row f of F and p of P.
 
     Topic k steps by u_k / (G u)_k, with u = diag(G)^-1/2. As G has no negative entry, these are
     the inverses of a diagonal matrix above G, so no step is too long and no eigenvalue is needed.
+    The whole move is then lengthened by the share `overshoot`.
     """
     scale = jax.lax.rsqrt(jnp.maximum(jnp.diag(quadratic), TINY))
     bound = jnp.sum(quadratic * scale, axis=1)
@@ -40,7 +42,8 @@ def descend(
             new = jnp.maximum(jnp.matmul(ahead, shrink, precision="highest") + target * rate, 0)
             return new, new + (index + 1) / (index + 4) * (new - current)
 
-        return jax.lax.fori_loop(0, steps, step, (start, start), unroll=steps <= 4)[0]
+        end, _ = jax.lax.fori_loop(0, steps, step, (start, start), unroll=steps <= 8)
+        return jnp.maximum(end + overshoot * (end - start), 0)
 
     if len(factor) < _BLOCKED_FROM_ROWS:
         return advance(factor, linear)

@@ -65,7 +65,7 @@ def learn_metrics(
     monitor: Monitor,
 ) -> list[lmnn.Result]:
     """Learn an L for each part, from terms labelled by the largest entry of their row of W."""
-    cautious = config.refinement == "held_out"
+    cautious = config.rule == "held_out"
     strongest = term_factor.max(axis=1)
     count = min(len(strongest), _MOST_SAMPLES)
     if cautious:  # only terms that are heavy in one topic and light in the others
@@ -86,7 +86,7 @@ def apply_metrics(inputs: Inputs, metrics: list[lmnn.Result], config: Config) ->
     for part, metric in zip(inputs.parts, metrics, strict=True):
         moved = metric.transform(part)
         moved = np.maximum(moved, 0) if isinstance(moved, np.ndarray) else moved.maximum(0)
-        if config.refinement == "held_out":  # keep the balance between A and S
+        if config.rule == "held_out":  # keep the balance between A and S
             moved *= np.float32((squared_norm(part) / max(squared_norm(moved), 1e-20)) ** 0.5)
         parts.append(moved)
     return Inputs(tuple(parts), inputs.alpha)

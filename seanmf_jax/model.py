@@ -10,6 +10,7 @@ from jaxtyping import Float, Int
 from seanmf_jax.bags import Bags
 from seanmf_jax.config import Config
 from seanmf_jax.topics import Topics
+from topic_core.errors import InputError
 from topic_core.model_folder import load_model, save_model
 from topic_core.text.corpus import Corpus, encode
 from topic_core.text.vocabulary import Vocabulary
@@ -48,19 +49,21 @@ class Model:
             for name, terms in self.top_terms().items()
         ]
         if sizes.get(""):
-            lines.append(f"Documents with no known term, and so no topic: {sizes['']:,}.")
+            lines.append(f"Documents without a term of any topic: {sizes['']:,}.")
         return "\n".join(lines)
 
     def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
-        """Return each text's shares of the topics. A text with no known term has zeros."""
+        """Return each text's shares of the topics. Zeros, if none has any of its terms."""
         if not isinstance(texts, Corpus):
             texts = encode(texts, self.vocabulary)
+        if not set(texts.vocabulary.phrases) <= set(self.vocabulary.phrases):
+            raise InputError("This corpus joins phrases that the model does not. Pass its texts.")
         # By spelling, as a corpus that was built apart numbers its terms in its own way.
         ids = np.array([texts.vocabulary.index.get(term, -1) for term in self.terms])
         return self.topics.weigh(Bags.of(texts, ids), self.config)
 
     def predict(self, texts: Iterable[str | None] | Corpus) -> list[str]:
-        """Return each text's leading topic, or "" if it has no known term."""
+        """Return each text's leading topic, or "" if no topic has any of its terms."""
         return self.labels(self.transform(texts))
 
     def labels(self, weights: Float[np.ndarray, "text topic"]) -> list[str]:

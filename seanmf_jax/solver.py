@@ -16,7 +16,8 @@ from topic_core.sparse import SparseMatrix
 
 Matrix = SparseMatrix | Array
 
-_INNER_STEPS = 3
+_COLUMN_STEPS = 3
+_TERM_STEPS = 5  # W is the smaller factor, so its steps are cheap
 _BARRED = -1e10  # a pull towards zero that no entry of W withstands
 _CALM_ITERATIONS = 3  # one small change may be only the turn after an overshoot
 
@@ -25,7 +26,7 @@ class Problem(NamedTuple):
     """What to factorise. W stays zero where `allowed` is false."""
 
     matrix: Matrix
-    sparsity: Float[Array, ""] | float = 0.0
+    sparsity: Float[Array, ""] | float | None = None
     allowed: Bool[Array, "term topic"] | bool = True
 
 
@@ -71,19 +72,23 @@ def init(factors: Factors, max_iterations: int = 200) -> State:
 
 
 def step(problem: Problem, state: State, tolerance: Float[Array, ""] | float = 1e-5) -> State:
-    """Update V and then W, and extrapolate W unless the loss rose."""
+    """Update V and then W. Each is carried on along its move, unless the loss has just risen."""
     ahead, columns = state.ahead, state.factors.columns
-    # The penalty on |v_k| lies under a parabola that touches it at the present V.
-    squared = jnp.sum(columns**2, axis=0)
-    ridge = jnp.where(squared > TINY, jax.lax.rsqrt(jnp.maximum(squared, TINY)), 0)
-    quadratic = gram(ahead) + jnp.diag(problem.sparsity * ahead.sum(axis=0) * ridge)
-    columns = descend(columns, _times(problem.matrix.T, ahead), quadratic, _INNER_STEPS)
+    last, before = (state.gains[jnp.maximum(state.iteration - back, 0)] for back in (1, 2))
+    quadratic = gram(ahead)
+    if problem.sparsity is not None:
+        # The penalty on |v_k| lies under a parabola that touches it at the present V.
+        squared = jnp.sum(columns**2, axis=0)
+        ridge = jnp.where(squared > TINY, jax.lax.rsqrt(jnp.maximum(squared, TINY)), 0)
+        quadratic += jnp.diag(problem.sparsity * ahead.sum(axis=0) * ridge)
+    overshoot = jnp.where(last >= before, state.momentum, 0)
+    columns = descend(columns, _times(problem.matrix.T, ahead), quadratic, _COLUMN_STEPS, overshoot)
 
     linear, quadratic = _term_problem(problem, columns)
-    terms = descend(ahead, jnp.where(problem.allowed, linear, _BARRED), quadratic, _INNER_STEPS)
+    terms = descend(ahead, jnp.where(problem.allowed, linear, _BARRED), quadratic, _TERM_STEPS)
     gain = _gain(terms, linear, quadratic)
 
-    change = gain - state.gains[jnp.maximum(state.iteration - 1, 0)]
+    change = gain - last
     momentum = jnp.where(change >= 0, jnp.minimum(state.momentum * 1.1, 0.9), state.momentum / 1.5)
     move = jnp.where(change >= 0, momentum, 0) * (terms - state.factors.terms)
     return State(
@@ -122,9 +127,10 @@ def _times(matrix: Matrix, dense: Array) -> Array:
 
 def _term_problem(problem: Problem, columns: Array) -> tuple[Array, Array]:
     """Return the linear and quadratic coefficients of the loss as a function of W."""
-    quadratic = gram(columns)
-    lengths = jnp.sqrt(jnp.maximum(jnp.diag(quadratic), TINY))
-    return _times(problem.matrix, columns) - problem.sparsity * lengths, quadratic
+    linear, quadratic = _times(problem.matrix, columns), gram(columns)
+    if problem.sparsity is not None:
+        linear -= problem.sparsity * jnp.sqrt(jnp.maximum(jnp.diag(quadratic), TINY))
+    return linear, quadratic
 
 
 def _gain(terms: Array, linear: Array, quadratic: Array) -> Array:

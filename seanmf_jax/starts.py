@@ -8,7 +8,7 @@ from seanmf_jax.least_squares import TINY, gram
 from seanmf_jax.solver import Factors, Matrix
 
 OVERSAMPLING = 16
-_POWER_ITERATIONS = 6
+_POWER_ITERATIONS = 8
 
 
 def nndsvd(matrix: Matrix, probe: Float[Array, "term width"], num_topics: int) -> Factors:

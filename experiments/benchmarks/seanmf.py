@@ -15,7 +15,7 @@ from experiments.benchmarks import BenchmarkOptions, time_command
 from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
 from experiments.inputs import Inputs
 from experiments.options import FileOptions, RunOptions
-from seanmf_jax.bags import Bags
+from seanmf_jax.bags import Bags, choose_terms
 from seanmf_jax.matrices import build_matrices
 from topic_core import Corpus, InputError, Timer, build_corpus
 
@@ -51,13 +51,13 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
             yield {"program": "scikit-learn", "skipped": "install the baselines extra"}
 
     if with_peer:
-        matrix = _stacked(build_corpus(texts, seanmf_jax.TEXT_SETTINGS), seanmf_jax.Config())
+        matrix = stacked_matrix(build_corpus(texts, seanmf_jax.TEXT_SETTINGS), seanmf_jax.Config())
         yield from race_scikit_learn(matrix, options, "")
     if not options.authors_seanmf:
         yield {"program": "authors' SeaNMF", "skipped": "give --authors_seanmf"}
         return
     corpus = seanmf_jax.read_authors_corpus(authors / "data" / "doc_term_mat.txt")
-    matrix = _stacked(corpus, seanmf_jax.Config.paper(keep_stop_words=True))
+    matrix = stacked_matrix(corpus, seanmf_jax.Config.paper(keep_stop_words=True))
     if with_peer:
         yield from race_scikit_learn(matrix, options, ", DBLP")
     yield race_authors(matrix, options, authors)
@@ -82,6 +82,6 @@ def _timed(command: Sequence[str], repeats: int) -> dict[str, float]:
     return {"seconds": float(statistics.median(runs[:, 0])), "peak_GB": float(runs[:, 1].max())}
 
 
-def _stacked(corpus: Corpus, config: "seanmf_jax.Config") -> Any:
-    term_ids = np.flatnonzero(~corpus.vocabulary.is_stop | config.keep_stop_words)
-    return build_matrices(Bags.of(corpus, term_ids).without_empty(), config).stacked()
+def stacked_matrix(corpus: Corpus, config: "seanmf_jax.Config") -> Any:
+    bags = Bags.of(corpus, choose_terms(corpus, config)).without_empty()
+    return build_matrices(bags, config).stacked()

@@ -1,0 +1,65 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from seanmf_jax import Config
+from seanmf_jax.bags import Bags
+from seanmf_jax.matrices import build_matrices, squared_norm
+
+TERMS = 9
+
+
+def bags_of(documents):
+    offsets = np.cumsum([0, *map(len, documents)])
+    return Bags(np.array([t for d in documents for t in d], np.int32), offsets, TERMS)
+
+
+def random_documents(seed):
+    rng = np.random.default_rng(seed)
+    return [rng.integers(TERMS, size=rng.integers(1, 8)).tolist() for _ in range(30)]
+
+
+def slow_ppmi(documents):
+    together = np.zeros((TERMS, TERMS))
+    for document in documents:
+        for first, second in itertools.product(document, repeat=2):
+            together[first, second] += 1
+    chance = np.outer(together.sum(1), together.sum(1)) / together.sum()
+    return np.log(np.maximum(together / chance, 1)), together
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_paper_matrices_match_loops(seed):
+    documents = random_documents(seed)
+    stacked = build_matrices(bags_of(documents), Config.paper()).stacked().toarray()
+    counts = np.array([np.bincount(document, minlength=TERMS) for document in documents])
+    expected = np.hstack([counts.T, 0.1**0.5 * slow_ppmi(documents)[0]])
+    np.testing.assert_allclose(stacked, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_default_matrices_match_loops(seed):
+    documents = random_documents(seed)
+    matrices = build_matrices(bags_of(documents), Config())
+    counts = np.array([np.bincount(document, minlength=TERMS) for document in documents])
+    tfidf = (counts > 0) * (1 + np.log(np.maximum(counts, 1))) * np.log(31 / (counts > 0).sum(0))
+    tfidf /= np.linalg.norm(tfidf, axis=1, keepdims=True)
+    np.testing.assert_allclose(matrices.term_document.toarray(), tfidf.T, atol=1e-5)
+    ppmi, together = slow_ppmi(map(set, documents))
+    np.testing.assert_allclose(matrices.term_context.toarray(), ppmi * together**0.25, atol=1e-5)
+    assert matrices.alpha * squared_norm(matrices.term_context) == pytest.approx(1.5 * 30)
+
+
+def test_alpha_zero_is_plain_nmf():
+    matrices = build_matrices(bags_of(random_documents(0)), Config(alpha=0))
+    assert (matrices.stacked() != matrices.term_document).nnz == 0
+
+
+def test_windows_are_short_even_and_stay_inside_documents():
+    documents = [list(range(9)), [], [1, 2], [3] * 4]
+    windows = bags_of(documents).windows(4)
+    assert windows.lengths.tolist() == [3, 3, 3, 2, 4]
+    context = build_matrices(bags_of(documents), Config(window=4)).term_context.toarray()
+    assert context[6, 8] > 0
+    assert context[0, 8] == 0
