@@ -1,0 +1,70 @@
+"""Bring texts and word vectors of any origin to one vocabulary, and documents to one length."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from cate_jax.candidates import unit_rows
+from cate_jax.formats import read_pretrained
+from cate_jax.result import Result
+from cate_jax.space import Space
+from topic_core import Corpus, InputError, build_corpus, encode
+from topic_core.text.corpus import encode_words
+
+WordVectors: TypeAlias = Float[np.ndarray, "vocab dim"] | str | os.PathLike[str] | Result | Space
+
+
+def align(
+    texts: Iterable[str | None] | Corpus, vectors: WordVectors, seeds: Sequence[str], dimension: int
+) -> tuple[Corpus, Float[np.ndarray, "vocab dim"]]:
+    """Return the corpus, and a unit vector or zeros for each of its terms."""
+    if isinstance(vectors, Result | Space):
+        space = (vectors.space if isinstance(vectors, Result) else vectors).keeping(seeds)
+        if isinstance(texts, Corpus):
+            return encode_words(texts.words, space.vocabulary), space.word_vectors
+        return encode(texts, space.vocabulary), space.word_vectors
+    if isinstance(vectors, str | os.PathLike):
+        corpus = (
+            texts.keeping(seeds) if isinstance(texts, Corpus) else build_corpus(texts, keep=seeds)
+        )
+        table = read_pretrained(vectors, corpus.vocabulary, dimension)
+    else:
+        corpus, table = _checked_matrix(texts, vectors)
+    # A phrase that has no vector takes after its words, which it hides from the classifier.
+    parts = corpus.vocabulary.contains @ (unit_rows(table) * ~corpus.vocabulary.is_stop[:, None])
+    return corpus, unit_rows(np.where(table.any(1, keepdims=True), table, parts))
+
+
+def _checked_matrix(texts: object, vectors: np.ndarray) -> tuple[Corpus, np.ndarray]:
+    if not (isinstance(texts, Corpus) and hasattr(vectors, "shape")):
+        raise InputError(
+            "Word vectors must be a CatE result, the path of a word2vec file, or a matrix. With a "
+            "matrix, pass the topic_core.Corpus whose terms its rows stand for."
+        )
+    table, terms = np.asarray(vectors, np.float32), len(texts.vocabulary)
+    if table.ndim != 2 or len(table) != terms or table.shape[1] < 2:
+        raise InputError(
+            f"The word vectors have the shape {table.shape}. Give a row for each of the corpus's "
+            f"{terms:,} terms, with zeros where there is no vector."
+        )
+    if not np.isfinite(table).all():
+        raise InputError("The word vectors hold NaN or infinity. Use zeros for a missing vector.")
+    return texts, table
+
+
+def pad_documents(
+    corpus: Corpus, rows: Int[np.ndarray, "vocab"], max_length: int
+) -> Int[np.ndarray, "document position"]:
+    """Return each document's first terms as their `rows`, without those at -1, padded with -1."""
+    used = np.flatnonzero(rows[corpus.tokens] >= 0)
+    offsets = np.searchsorted(used, corpus.offsets)
+    lengths = np.diff(offsets)
+    document = np.repeat(np.arange(len(corpus)), lengths)
+    position = np.arange(len(used)) - offsets[document]
+    early = position < max_length
+    padded = np.full((len(corpus), min(lengths.max(initial=1), max_length)), -1, np.int32)
+    padded[document[early], position[early]] = rows[corpus.tokens[used[early]]]
+    return padded
