@@ -1,0 +1,73 @@
+"""Lexical entailment for the commands."""
+
+import dataclasses
+import sys
+from pathlib import Path
+
+import cate_jax
+from experiments.jobs import Request
+from experiments.outputs import Outputs
+from topic_core import InputError, TextSettings, Timer, check_settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What only lexical entailment reads."""
+
+    pairs: str = setting("", "File of word pairs: hyponym and hypernym, one pair a row.")
+    saved_model: str = setting("", "Model folder of a CatE run, to use in place of training.")
+    vec_norm: bool = setting(True, "Also train skip-gram, for the Vec-Norm baseline.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+
+CONFIG = cate_jax.Config()
+TEXT_SETTINGS = TextSettings()
+OPTIONS = Options()
+
+
+def run(request: Request) -> Outputs:
+    options, config, timer = request.options, request.config, Timer()
+    if not options.pairs:
+        raise InputError("Entailment needs word pairs: give --pairs=FILE, with one pair a row.")
+    if request.categories:
+        raise InputError("Entailment uses no categories. Leave out --categories.")
+
+    from cate_jax import entailment
+    from cate_jax.batches import trained_terms
+    from topic_core import build_corpus
+
+    pairs = entailment.read_pairs(options.pairs)
+    if options.saved_model:
+        with timer("load"):
+            result = cate_jax.load(options.saved_model)
+        space, config, documents = result.space, result.config, result.documents.table()
+    else:
+        texts = request.texts()
+        with timer("tokenise"):
+            corpus = build_corpus(texts, request.text_settings)
+        entailment.find_pairs(pairs, corpus.vocabulary, trained_terms(corpus, config))  # fail early
+        space = cate_jax.embed(corpus, config, progress=request.progress, timer=timer)
+        documents = None
+    if request.progress and options.vec_norm:
+        print("Running the baselines. --novec_norm skips the slow one.", file=sys.stderr)
+    with timer("compare"):
+        found = entailment.compare(space, pairs, vec_norm=options.vec_norm, config=config)
+    return Outputs(
+        summary=str(found),
+        documents=documents,
+        metrics={
+            "tokens": len(space.words.ids),
+            "pairs": len(pairs),
+            "pairs_in_vocabulary": int(found.known.sum()),
+            "scores": found.accuracy | {"coverage": found.coverage},
+            "skipped": found.skipped,
+        },
+        seconds=timer.seconds,
+        tables={"pairs.csv": found.table()},
+    )
+
+
+def apply(model: Path, texts: list[str]) -> Outputs:
+    raise InputError("Entailment labels no documents. Use --config=bless with --saved_model.")
