@@ -28,3 +28,4 @@ from .training import init_state as init_state
 from .training import make_optimisers as make_optimisers
 from .training import step as step
 from .training import train_steps as train_steps
+from .tree import Tree as Tree

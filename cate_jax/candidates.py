@@ -26,6 +26,14 @@ def listable_terms(
     return listable
 
 
+def variants(vocabulary: Vocabulary, terms: Sequence[str]) -> Bool[np.ndarray, "vocab"]:
+    """Mark the terms, their inflections, and the phrases that hold any of these."""
+    stems = {vocabulary.stems[vocabulary.index[t]] for t in terms if t in vocabulary.index}
+    if not stems:
+        return np.zeros(len(vocabulary), bool)
+    return vocabulary.contains @ np.array([own in stems for own in vocabulary.stems], "f4") > 0
+
+
 def _usual_lead(vocabulary: Vocabulary) -> float:
     """Near 0 in prose. In Headline Case every word leads a capital, and that says nothing."""
     return float(np.average(vocabulary.leads_name, weights=vocabulary.counts + 1e-9))

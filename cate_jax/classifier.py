@@ -1,7 +1,9 @@
 """Label documents with a linear model on their terms."""
 
 import dataclasses
+import functools
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,46 +11,81 @@ import scipy.sparse
 import scipy.special
 from jaxtyping import Float
 
+from cate_jax.features import entry_rows, term_counts, tf_idf
 from topic_core import Corpus
+
+_DECIDING_TERMS = 3
 
 
 class Classifier(NamedTuple):
-    """Logits are unit-length tf-idf features times `weights`, plus `bias`."""
+    """Logits are tf-idf features times `weights`, plus `bias`. The last is that of `in_scope`."""
 
     idf: Float[np.ndarray, "vocab"]
-    weights: Float[np.ndarray, "vocab category"]
-    bias: Float[np.ndarray, "category"]
+    weights: Float[np.ndarray, "vocab category+1"]
+    bias: Float[np.ndarray, "category+1"]
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Labelling:
-    """A label for each document, in input order. One with no known term has the label ""."""
+    """The best label of each document, in input order. A document with no words has ""."""
 
     labels: list[str]
-    confidence: Float[np.ndarray, "document"]
+    confidence: Float[np.ndarray, "document"]  # that the label is the best of the categories
+    in_scope: Float[np.ndarray, "document"]  # that the document belongs to any of them
+    terms: list[list[str]]  # those that did most for the label
+    probabilities: Float[np.ndarray, "document category"]
 
     def table(self) -> dict[str, Any]:
         """Return the columns of `documents.csv`, ready for `pandas.DataFrame`."""
-        return {"label": self.labels, "confidence": self.confidence}
+        return {
+            "label": self.labels,
+            "confidence": self.confidence,
+            "in_scope": self.in_scope,
+            "terms": ["; ".join(terms) for terms in self.terms],
+        }
+
+    @functools.cached_property
+    def sizes(self) -> Counter[str]:
+        return Counter(self.labels)
 
     def __repr__(self) -> str:
-        counts = Counter(self.labels).most_common()
-        return "\n".join(f"{name or '(no label)'}: {count:,} documents" for name, count in counts)
+        sizes = self.sizes.most_common()
+        return "\n".join(f"{name or '(empty)'}: {size:,} documents" for name, size in sizes)
 
 
-def term_features(corpus: Corpus, idf: Float[np.ndarray, "vocab"]) -> scipy.sparse.csr_array:
-    """Return unit-length tf-idf rows, in which a phrase counts for the terms inside it too."""
-    features = corpus.document_term() @ corpus.vocabulary.contains
-    features.data = (1 + np.log(features.data)) * idf[features.indices]
-    features.eliminate_zeros()
-    lengths = np.sqrt(features.power(2) @ np.ones(features.shape[1], np.float32))
-    features.data /= np.repeat(lengths, np.diff(features.indptr))
-    return features
+def label_documents(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
+    features = tf_idf(term_counts(corpus), classifier.idf)
+    logits = features @ classifier.weights + classifier.bias
+    best = logits[:, :-1].argmax(1)
+    known, has_words = np.diff(features.indptr) > 0, np.diff(corpus.words.offsets) > 0
+    # With no known term the label is only the commonest one, and no likelier than chance.
+    shares = scipy.special.softmax(logits[:, :-1] * known[:, None], axis=1) * has_words[:, None]
+    spelled = corpus.vocabulary.terms
+    deciding = _deciding_terms(features, classifier.weights, best).tolist()
+    return Labelling(
+        labels=np.array([*names, ""], object)[np.where(has_words, best, -1)].tolist(),
+        confidence=shares.max(1),
+        in_scope=scipy.special.expit(logits[:, -1]) * known,
+        terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
+        probabilities=shares,
+    )
 
 
-def label_documents(classifier: Classifier, corpus: Corpus, names: list[str]) -> Labelling:
-    features = term_features(corpus, classifier.idf)
-    known = np.diff(features.indptr) > 0
-    shares = scipy.special.softmax(features @ classifier.weights + classifier.bias, axis=1)
-    labels = np.array([*names, ""], object)[np.where(known, shares.argmax(1), -1)]
-    return Labelling(labels.tolist(), shares.max(1) * known)
+def _deciding_terms(
+    features: scipy.sparse.csr_array, weights: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Return the terms that raise each label's logit most above the mean one, or -1."""
+    own = weights[:, :-1]
+    lift = own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
+    rows = entry_rows(features)
+    gains = features.data * lift[features.indices, labels[rows]]
+    starts = features.indptr[:-1][np.diff(features.indptr) > 0]
+    terms = np.full((len(labels), _DECIDING_TERMS), -1)
+    peak = np.zeros(len(labels), gains.dtype)
+    for rank in range(_DECIDING_TERMS):
+        peak[rows[starts]] = np.maximum.reduceat(gains, starts)
+        top = np.flatnonzero((gains == peak[rows]) & (gains > 0))
+        top = top[np.diff(rows[top], prepend=-1) > 0]
+        terms[rows[top], rank] = features.indices[top]
+        gains[top] = 0
+    return terms

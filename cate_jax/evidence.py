@@ -32,6 +32,7 @@ class Evidence(NamedTuple):
     allowed: Bool[np.ndarray, "candidate category"]
     loyalty: Float[np.ndarray, "candidate category"]  # `with_name`, over that of the core terms
     votes: Float[np.ndarray, "passage category"]
+    name_votes: Float[np.ndarray, "passage category"]  # the part of `votes` that is the names'
     rivalry: Float[np.ndarray, "passage"]  # the siblings' vote
 
 
@@ -87,11 +88,11 @@ def name_evidence(found: Occurrences, word_vectors: Float[np.ndarray, "vocab dim
     names = name_vectors(word_vectors, found.corpus.vocabulary, found.mentions)
     siblings, rivalry = _siblings(found, word_vectors[found.ids] @ names.T)
     holds = found.holds_name[:, None]
-    allowed = ~siblings[:, None] & ((holds < 0) | (holds == np.arange(len(names))))
+    allowed = ~siblings[:, None] & ~found.barred & ((holds < 0) | (holds == np.arange(len(names))))
     votes = _MENTION_WEIGHT * np.sqrt(found.mentioned)
     labels = _labels(votes, rivalry)
     support = found.passages @ labels
-    return Evidence(labels, support, names, allowed, found.with_name, votes, rivalry)
+    return Evidence(labels, support, names, allowed, found.with_name, votes, votes, rivalry)
 
 
 def gather_evidence(

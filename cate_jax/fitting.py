@@ -13,10 +13,11 @@ from cate_jax.batches import trained_terms
 from cate_jax.candidates import name_vectors
 from cate_jax.config import Config
 from cate_jax.formats import read_pretrained
-from cate_jax.occurrences import Occurrences, count_occurrences
+from cate_jax.mining import mine_found
+from cate_jax.occurrences import Occurrences, count_occurrences, require_candidates, too_small
 from cate_jax.passages import count_passages, cut_passages
 from cate_jax.progress import ProgressBar, show_mentions
-from cate_jax.result import Result, make_result
+from cate_jax.result import Result
 from cate_jax.space import Space
 from cate_jax.specificity import estimate_specificity
 from topic_core import (
@@ -64,8 +65,9 @@ def fit(
     space, found, run = _learn(texts, named, config, text_settings, pretrained, progress, timer)
     assert found is not None
     chosen = run.terms if config.selection == "rank_product" else None
+    topics, classifier = mine_found(space, found, named, config, timer, chosen)
     vectors = np.asarray(run.parameters.category_vectors)
-    return make_result(space, found, named, config, timer, run.losses, vectors, chosen)
+    return Result(topics, vectors, classifier, space, config, run.losses, timer.seconds)
 
 
 def embed(
@@ -106,12 +108,13 @@ def _learn(
         if progress:
             show_mentions(corpus, mentions)
         trained = trained_terms(corpus, config, [term for m in mentions for term in m.terms])
-        _refuse_if(vocabulary.counts @ trained < _LEAST_TOKENS, f"under {_LEAST_TOKENS} words")
+        if vocabulary.counts @ trained < _LEAST_TOKENS:
+            raise too_small(f"under {_LEAST_TOKENS} words")
         parts = count_passages(corpus, trained, config.passage_length)
         passages = cut_passages(corpus, parts)
         found = count_occurrences(passages, mentions) if categories else None
         if found:
-            _refuse_if(len(found.ids) < 2 * len(mentions), "too few terms in 3 documents or more")
+            require_candidates(found)
         start = read_pretrained(pretrained, vocabulary, config.dimension) if pretrained else None
 
     with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
@@ -141,11 +144,3 @@ def _with_changes(
         raise InputError(f"There is no setting {name!r}. See cate_jax.Config and TextSettings.")
     text = dataclasses.replace(text or TextSettings(), **textual) if textual else text
     return dataclasses.replace(config, **own), text
-
-
-def _refuse_if(too_small: bool, what_is_left: str) -> None:
-    if too_small:
-        raise InputError(
-            f"The corpus is too small to learn from: without stop words and rare terms, it has "
-            f"{what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
-        )

@@ -9,7 +9,7 @@ from cate_jax.config import Config
 from cate_jax.evidence import marker_scores, name_evidence, top_rows
 from cate_jax.objective import Parameters
 from cate_jax.occurrences import Occurrences
-from cate_jax.selection import rank_product
+from cate_jax.selection import select_by_rank
 
 _GUIDE_TERMS = 12
 
@@ -30,9 +30,10 @@ def next_terms(
 ) -> list[list[int]]:
     """Return the terms for the next epoch's topic loss; more of them as `done` goes from 0 to 1."""
     if config.selection == "rank_product":
-        return _extended(
-            parameters, found, terms, math.ceil(done * config.num_terms - 1e-9), config
-        )
+        size = math.ceil(done * config.num_terms - 1e-9)
+        words, categories = map(np.asarray, (parameters.word_vectors, parameters.category_vectors))
+        specificity = np.exp(np.asarray(parameters.log_specificity))
+        return select_by_rank(found, words, specificity, categories, terms, size, config.shortlist)
     if not 0 < done < 1:
         return terms
     # Chosen anew from the names' own passages, so that an early mistake does not feed on itself.
@@ -42,25 +43,3 @@ def next_terms(
     return [
         found.ids[rows[own[rows] > 0]].tolist() for rows, own in zip(top.T, scores.T, strict=True)
     ]
-
-
-def _extended(
-    parameters: Parameters, found: Occurrences, terms: list[list[int]], size: int, config: Config
-) -> list[list[int]]:
-    """Let the categories take turns to add a term by Eq. 12, until each has `size`."""
-    terms = [list(own) for own in terms]
-    specificity = np.exp(np.asarray(parameters.log_specificity))
-    categories = np.asarray(parameters.category_vectors)
-    allowed = np.zeros(len(specificity), bool)
-    allowed[found.ids] = True
-    allowed[[term for own in terms for term in own]] = False
-    for length in range(size):
-        for own, vector, mention in zip(terms, categories, found.mentions, strict=True):
-            if len(own) <= length:
-                name = specificity[mention.seeds[0]]
-                arguments = (parameters.word_vectors, specificity, vector, name, allowed)
-                term = int(rank_product(*arguments, config.shortlist))
-                if term >= 0:
-                    own.append(term)
-                    allowed[term] = False
-    return terms

@@ -1,16 +1,23 @@
-"""From trained vectors to each category's terms, with a warning where they cannot be trusted."""
+"""From a trained space to each category's terms, warnings and classifier."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Float
 
-from cate_jax.candidates import name_vectors, unit_rows
+from cate_jax.candidates import name_vectors, unit_rows, variants
+from cate_jax.classifier import Classifier
+from cate_jax.config import Config
 from cate_jax.evidence import Evidence, gather_evidence
-from cate_jax.occurrences import Occurrences
-from cate_jax.selection import select_by_evidence
+from cate_jax.occurrences import Occurrences, count_occurrences, require_candidates
+from cate_jax.selection import select_by_evidence, select_by_rank
+from cate_jax.space import Space
+from cate_jax.teaching import train_classifier
 from cate_jax.topics import Topic
-from topic_core import Category
+from topic_core import Category, Timer, find_mentions
+from topic_core.metrics import topic_npmi
 
 _FURTHER_TERMS = 20
 _ENOUGH_PASSAGES = 15
@@ -32,27 +39,72 @@ def drifted(
     return verdicts
 
 
-def make_topics(
+class Mined(NamedTuple):
+    topics: tuple[Topic, ...]
+    category_vectors: Float[np.ndarray, "category dim"]
+    classifier: Classifier
+
+
+def mine(
+    space: Space,
+    categories: Sequence[Category],
+    config: Config,
+    timer: Timer,
+    rejected: Mapping[str, Sequence[str]] | None = None,
+    excluded: Bool[np.ndarray, "vocab"] | None = None,
+) -> Mined:
+    """Mine categories in a space that was trained without them.
+
+    `rejected` holds terms that a category must not list, and `excluded` those that none may.
+    """
+    rejections = [list((rejected or {}).get(category.name, ())) for category in categories]
+    with timer("prepare"):
+        barred = np.stack([variants(space.vocabulary, own) for own in rejections], axis=1)
+        barred |= (~space.trained if excluded is None else ~space.trained | excluded)[:, None]
+        mentions = find_mentions(space.corpus, categories)
+        found = count_occurrences(space.passages, mentions, barred)
+        vectors = name_vectors(space.word_vectors, space.vocabulary, mentions)
+    chosen = None
+    if config.selection == "rank_product":
+        with timer("select"):
+            tables = (space.word_vectors, space.specificity, vectors)
+            empty: list[list[int]] = [[] for _ in categories]
+            chosen = select_by_rank(found, *tables, empty, config.num_terms, config.shortlist)
+    topics, classifier = mine_found(space, found, categories, config, timer, chosen)
+    pairs = zip(topics, rejections, strict=True)
+    return Mined(tuple(dataclasses.replace(t, rejected=r) for t, r in pairs), vectors, classifier)
+
+
+def mine_found(
+    space: Space,
     found: Occurrences,
     categories: Sequence[Category],
-    word_vectors: np.ndarray,
-    passage_vectors: np.ndarray,
-    count: int,
-    chosen: Sequence[Sequence[int]] | None = None,
-) -> tuple[tuple[Topic, ...], Evidence]:
-    """Mine and judge the topics. Terms already `chosen`, by Eq. 12, stand in for the best."""
-    evidence = gather_evidence(found, word_vectors, passage_vectors)
-    ranked = select_by_evidence(found, evidence, word_vectors, count + _FURTHER_TERMS)
-    lists = [terms[:count] for terms in ranked] if chosen is None else chosen
-    listed = {term for terms in lists for term in terms}
-    spelled = found.corpus.vocabulary.terms
+    config: Config,
+    timer: Timer,
+    chosen: Sequence[Sequence[int]] | None,
+) -> tuple[tuple[Topic, ...], Classifier]:
+    """Mine the topics and fit their classifier. Terms `chosen` by Eq. 12 stand in for the best."""
+    require_candidates(found)
+    with timer("select"):
+        count, words = config.num_terms, space.word_vectors
+        evidence = gather_evidence(found, words, space.passage_vectors)
+        ranked = select_by_evidence(found, evidence, words, count + _FURTHER_TERMS)
+        lists = [terms[:count] for terms in ranked] if chosen is None else chosen
+        rows = [np.searchsorted(found.ids, terms).tolist() for terms in lists]
+        coherence = topic_npmi(found.passages.T, rows)
+        has_drifted = drifted(found, evidence, words, lists)
+    with timer("classify"):
+        best = [terms[:10] for terms in ranked]
+        classifier = train_classifier(found, evidence, space, best, config.seed)
+
+    listed, spelled = {term for terms in lists for term in terms}, space.vocabulary.terms
     topics = []
-    for index, has_drifted in enumerate(drifted(found, evidence, word_vectors, lists)):
-        terms, named = lists[index], np.count_nonzero(found.mentioned[:, index])
+    for index, terms in enumerate(lists):
+        named = np.count_nonzero(found.mentioned[:, index])
         problems = {
-            f"thin evidence: named in only {named} places; add seeds": named < _ENOUGH_PASSAGES,
+            f"thin evidence: named in only {named} passages; add seeds": named < _ENOUGH_PASSAGES,
             f"thin evidence: only {len(terms)} of {count} terms found support": len(terms) < count,
-            "drift: these terms seldom come with the name; check them, or add seeds": has_drifted,
+            "drift: these terms seldom come with the name; check them": has_drifted[index],
         }
         topics.append(
             Topic(
@@ -61,6 +113,8 @@ def make_topics(
                 terms=[spelled[term] for term in terms],
                 further_terms=[spelled[term] for term in ranked[index] if term not in listed],
                 warnings=[warning for warning, applies in problems.items() if applies],
+                coherence=float(coherence[index]),
+                rejected=[],
             )
         )
-    return tuple(topics), evidence
+    return tuple(topics), classifier

@@ -8,7 +8,7 @@ import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.candidates import coordinations, listable_terms
-from topic_core import Corpus, Mentions
+from topic_core import Corpus, InputError, Mentions
 
 _LEAST_PASSAGES = 3
 
@@ -26,9 +26,14 @@ class Occurrences:
     with_name: Float[np.ndarray, "candidate category"]  # share of its passages that hold the name
     coordinated: Bool[np.ndarray, "candidate category"]
     holds_name: Int[np.ndarray, "candidate"]  # the category whose name is in the phrase, or -1
+    barred: Bool[np.ndarray, "candidate category"]  # not to be listed, or used as a marker
 
 
-def count_occurrences(corpus: Corpus, mentions: Sequence[Mentions]) -> Occurrences:
+def count_occurrences(
+    corpus: Corpus,
+    mentions: Sequence[Mentions],
+    barred: Bool[np.ndarray, "vocab category"] | None = None,
+) -> Occurrences:
     vocabulary = corpus.vocabulary
     counts = corpus.document_term()
     by_term = (counts @ vocabulary.contains).T.tocsr()
@@ -54,4 +59,17 @@ def count_occurrences(corpus: Corpus, mentions: Sequence[Mentions]) -> Occurrenc
         / (spread[ids, None] + 3).astype(np.float32),
         coordinated=joined >= np.maximum(0.005 * vocabulary.counts[ids, None], 2),
         holds_name=np.where(is_mention[ids].any(1), is_mention[ids].argmax(1), -1),
+        barred=np.zeros((len(ids), len(mentions)), bool) if barred is None else barred[ids],
+    )
+
+
+def require_candidates(found: Occurrences) -> None:
+    if len(found.ids) < 2 * len(found.mentions):
+        raise too_small(f"only {len(found.ids)} terms in {_LEAST_PASSAGES} documents or more")
+
+
+def too_small(what_is_left: str) -> InputError:
+    return InputError(
+        "The corpus is too small to learn from: without stop words and rare terms, it has "
+        f"{what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
     )

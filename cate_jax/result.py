@@ -3,34 +3,31 @@
 import dataclasses
 import functools
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
-from cate_jax import formats
+from cate_jax import exploring, storage
+from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Classifier, Labelling, label_documents
 from cate_jax.config import Config
-from cate_jax.mining import make_topics
-from cate_jax.occurrences import Occurrences
+from cate_jax.features import term_counts, tf_idf
+from cate_jax.mining import mine
+from cate_jax.proposing import Proposal, propose_topics
+from cate_jax.revising import (
+    Rejections,
+    all_rejections,
+    position_of,
+    require_position,
+    with_additions,
+)
 from cate_jax.space import Space
 from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
-from topic_core import Category, InputError, Timer, Vocabulary, encode, load_model, save_model
-from topic_core.metrics import topic_npmi
-from topic_core.staging import staged_folder
-from topic_core.text.tokens import Words
-
-_SPACE_ARRAYS = (
-    "word_vectors",
-    "context_vectors",
-    "specificity",
-    "passage_vectors",
-    "passage_counts",
-)
-_WORDS_ARRAYS = ("ids", "offsets", "attached", "capital")
+from cate_jax.tree import Tree, mine_tree, parse_tree
+from topic_core import CategoryNames, InputError, Timer, Vocabulary, encode, parse_categories
+from topic_core.categories import parse_entries
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -38,13 +35,16 @@ class Result:
     """Each category's terms, each document's label, and the vectors behind them."""
 
     details: tuple[Topic, ...]
-    space: Space
     category_vectors: Float[np.ndarray, "category dim"]
     classifier: Classifier
+    space: Space
     config: Config
     losses: list[float]  # per word, by epoch
-    coherence: list[float]  # each topic's NPMI over the passages
     seconds: dict[str, float]  # by stage
+
+    @property
+    def names(self) -> list[str]:
+        return [topic.name for topic in self.details]
 
     @property
     def topics(self) -> dict[str, list[str]]:
@@ -59,7 +59,7 @@ class Result:
     @functools.cached_property
     def documents(self) -> Labelling:
         """The labels of the documents that the model was fitted on."""
-        return label_documents(self.classifier, self.space.corpus, list(self.topics))
+        return label_documents(self.classifier, self.space.corpus, self.names)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -67,12 +67,12 @@ class Result:
 
     def top_terms(self, name: str, count: int | None = None) -> list[str]:
         """Return a category's terms. `count` may reach 20 past the listed ones."""
-        topic = self.details[self._position(name)]
+        topic = self.details[require_position(name, self.names)]
         return list(topic.terms) if count is None else (topic.terms + topic.further_terms)[:count]
 
     def coarse_to_fine(self, name: str, bands: int = 4, count: int = 5) -> list[Band]:
         """Return a category's terms in bands of rising specificity, as in the paper's Table 6."""
-        topic = self.details[self._position(name)]
+        topic = self.details[require_position(name, self.names)]
         return specificity_bands(topic, self.vocabulary, self.space.specificity, bands, count)
 
     def vector(self, term: str) -> Float[np.ndarray, "dim"]:
@@ -83,8 +83,74 @@ class Result:
         return float(self.space.specificity[self.space.term_id(term)])
 
     def predict(self, texts: Iterable[str | None]) -> Labelling:
-        """Label new documents, tokenised just as the corpus was."""
-        return label_documents(self.classifier, encode(texts, self.vocabulary), list(self.topics))
+        """Label new documents of any length, tokenised just as the corpus was."""
+        return label_documents(self.classifier, encode(texts, self.vocabulary), self.names)
+
+    def embed(self, texts: Iterable[str | None]) -> Float[np.ndarray, "document dim"]:
+        """Return a unit vector for each document, or zeros if it has no known term."""
+        features = tf_idf(term_counts(encode(texts, self.vocabulary)), self.classifier.idf)
+        return unit_rows(features @ self.space.centred_vectors)
+
+    def remine(
+        self,
+        categories: CategoryNames | None = None,
+        *,
+        add: CategoryNames = (),
+        reject: Rejections = (),
+        num_terms: int | None = None,
+    ) -> "Result":
+        """Mine new or corrected categories from the same vectors, without training again.
+
+        Args:
+            categories: Names in place of the present ones.
+            add: More names, or more seeds for a present name: `"mexico, britain: london"`.
+            reject: Terms not to list, under any category (`"corn"`) or one (`"japan: corn"`).
+                They stay rejected in later calls.
+            num_terms: A new length for the lists.
+        """
+        present = [topic.category for topic in self.details]
+        named = with_additions(present if categories is None else parse_categories(categories), add)
+        config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
+        timer = Timer()
+        with timer("prepare"):
+            space = self.space.keeping(term for category in named for term in category.terms)
+        mined = mine(
+            space, named, config, timer, all_rejections(space, self.details, named, reject)
+        )
+        return Result(*mined, space, config, self.losses, timer.seconds)
+
+    def nearest_terms(self, term: str, count: int = 10) -> list[tuple[str, float]]:
+        """Return the terms whose vectors are nearest, with their cosines."""
+        space = self.space.keeping([term])
+        return exploring.nearest_terms(space, space.term_id(term), count)
+
+    def best_documents(self, name_or_term: str, count: int = 5) -> list[exploring.Example]:
+        """Return the corpus's documents that best show a category, or else a term."""
+        position = position_of(name_or_term, self.names)
+        if position is None:
+            space = self.space.keeping([name_or_term])
+            scores = exploring.term_scores(space, space.term_id(name_or_term))
+        else:
+            scores = exploring.category_scores(self.space, self.documents, self.details[position])
+        return exploring.best_documents(self.space, scores, count)
+
+    def expand(self, examples: str | Iterable[str], count: int = 10) -> list[str]:
+        """Return more terms of the examples' kind: other countries for `"japan, france"`."""
+        terms = [term for entry in parse_entries(examples) for term in entry.terms]
+        if not terms:
+            raise InputError('Give some example terms, as in "japan, france".')
+        space = self.space.keeping(terms)
+        return exploring.expand_set(space, [space.term_id(term) for term in terms], count)
+
+    def propose_topics(self, count: int = 8) -> list[Proposal]:
+        """Return up to `count` topics of the documents that the names do not cover."""
+        categories = [topic.category for topic in self.details]
+        size, seed = self.config.num_terms, self.config.seed
+        return propose_topics(self.space, categories, self.documents, count, size, seed)
+
+    def mine_tree(self, paths: str | Iterable[str]) -> Tree:
+        """Mine names such as `"sports > tennis, sports > golf, music"`, each within its parent."""
+        return mine_tree(self.space, parse_tree(paths), self.config, Timer())
 
     def words(self) -> dict[str, Any]:
         """Return the columns of `words.csv`: each term that has a vector, most frequent first."""
@@ -100,95 +166,30 @@ class Result:
             "tokens": len(self.space.words.ids),
             "terms": len(self.vocabulary),
             "epochs": len(self.losses),
-            "scores": {"npmi": float(np.mean(self.coherence))},
+            "scores": {"npmi": float(np.mean([topic.coherence for topic in self.details]))},
             "categories": {
-                topic.name: {"mentions": topic.mentions, "npmi": npmi, "warnings": topic.warnings}
-                for topic, npmi in zip(self.details, self.coherence, strict=True)
+                t.name: {"mentions": t.mentions, "npmi": t.coherence, "warnings": t.warnings}
+                for t in self.details
             },
             "losses": self.losses,
         }
 
     def describe(self, coarse_to_fine: bool = False) -> str:
-        sizes = Counter(self.documents.labels)
-        bands = [self.coarse_to_fine(name) for name in self.topics] if coarse_to_fine else None
-        return describe_topics(self.details, [sizes[name] for name in self.topics], bands)
+        bands = [self.coarse_to_fine(name) for name in self.names] if coarse_to_fine else None
+        return describe_topics(self.details, [self.documents.sizes[n] for n in self.names], bands)
 
     def __repr__(self) -> str:
         return self.describe()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, which holds the corpus's words, for `cate_jax.load` to read."""
-        space = self.space
-        arrays = {name: getattr(space, name) for name in _SPACE_ARRAYS}
-        arrays |= {f"text_{name}": getattr(space.words, name) for name in _WORDS_ARRAYS}
-        arrays |= {f"classifier_{k}": v for k, v in self.classifier._asdict().items()}
-        details = {name: getattr(self, name) for name in ("losses", "coherence", "seconds")}
-        details |= {
-            "topics": [dataclasses.asdict(topic) for topic in self.details],
-            "config": dataclasses.asdict(self.config),
-            "text_strings": space.words.strings,
-        }
-        arrays["category_vectors"] = self.category_vectors
-        save_model(folder, "cate", arrays, self.vocabulary, details)
+        storage.save(self, folder)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write topics, vectors and κ as the authors' program does. gensim opens the vectors."""
-        terms, trained = self.words()["term"], self.space.trained
-        tables = {
-            "word_vectors.txt": (terms, self.space.word_vectors[trained], True),
-            "category_vectors.txt": (list(self.topics), self.category_vectors, False),
-            "specificity.txt": (terms, self.space.specificity[trained, None], False),
-        }
-        with staged_folder(Path(folder).expanduser()) as stage:
-            formats.write_topics(stage / "topics.txt", self.topics)
-            for name, table in tables.items():
-                formats.write_vectors(stage / name, *table)
-
-    def _position(self, name: str) -> int:
-        spelled = self.vocabulary.spell([name, *self.topics])
-        if spelled[0] not in spelled[1:]:
-            raise InputError(f"There is no category {name!r}. There are: {', '.join(self.topics)}.")
-        return spelled[1:].index(spelled[0])
-
-
-def make_result(
-    space: Space,
-    found: Occurrences,
-    categories: Sequence[Category],
-    config: Config,
-    timer: Timer,
-    losses: list[float],
-    category_vectors: Float[np.ndarray, "category dim"],
-    chosen: Sequence[Sequence[int]] | None,
-) -> Result:
-    """Mine the topics from a trained space, and fit their classifier."""
-    with timer("select"):
-        topics, evidence = make_topics(
-            found, categories, space.word_vectors, space.passage_vectors, config.num_terms, chosen
-        )
-        index = space.vocabulary.index
-        rows = [np.searchsorted(found.ids, [index[term] for term in t.terms]) for t in topics]
-        coherence = topic_npmi(found.passages.T, [row.tolist() for row in rows]).tolist()
-    with timer("classify"):
-        idf = space.trained * np.log(2 + len(found.corpus) / (1 + space.vocabulary.counts))
-        weights = 5 * space.word_vectors @ (evidence.centres - evidence.centres.mean(0)).T
-        classifier = Classifier(idf.astype(np.float32), weights, np.zeros(len(topics), np.float32))
-    return Result(
-        topics, space, category_vectors, classifier, config, losses, coherence, timer.seconds
-    )
+        storage.export(self, folder)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Read a model that `Result.save` or the command line wrote."""
-    arrays, vocabulary, details = load_model(folder, "cate")
-    words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in _WORDS_ARRAYS))
-    return Result(
-        details=tuple(map(Topic.from_json, details["topics"])),
-        space=Space(words, vocabulary, *(arrays[name] for name in _SPACE_ARRAYS)),
-        category_vectors=arrays["category_vectors"],
-        classifier=Classifier(*(arrays[f"classifier_{name}"] for name in Classifier._fields)),
-        config=Config(**details["config"]),
-        losses=details["losses"],
-        coherence=details["coherence"],
-        seconds=details["seconds"],
-    )
+    return Result(**storage.load_fields(folder))

@@ -40,6 +40,33 @@ def rank_product(
     return jnp.where(allowed.any(), nearest[coarsest[jnp.argmin(products)]], -1)
 
 
+def select_by_rank(
+    found: Occurrences,
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    specificity: Float[np.ndarray, "vocab"],
+    category_vectors: Float[np.ndarray, "category dim"],
+    terms: list[list[int]],
+    size: int,
+    shortlist: int,
+) -> list[list[int]]:
+    """Let the categories take turns to add to their `terms` by Eq. 12, until each has `size`."""
+    terms = [list(own) for own in terms]
+    allowed = np.zeros((len(terms), len(specificity)), bool)
+    allowed[:, found.ids] = ~found.barred.T
+    allowed[:, [term for own in terms for term in own]] = False
+    tables = jax.device_put((word_vectors, specificity))
+    for length in range(size):
+        for category, own in enumerate(terms):
+            if len(own) <= length:
+                name = specificity[found.mentions[category].seeds[0]]
+                vector, free = category_vectors[category], allowed[category]
+                term = int(rank_product(*tables, vector, name, free, shortlist))
+                if term >= 0:
+                    own.append(term)
+                    allowed[:, term] = False
+    return terms
+
+
 def select_by_evidence(
     found: Occurrences, evidence: Evidence, word_vectors: Float[np.ndarray, "vocab dim"], count: int
 ) -> list[list[int]]:

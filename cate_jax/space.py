@@ -39,6 +39,29 @@ class Space:
     def trained(self) -> Bool[np.ndarray, "vocab"]:
         return self.specificity > 0
 
+    @functools.cached_property
+    def centred_vectors(self) -> Float[np.ndarray, "vocab dim"]:
+        """The word vectors without the direction that all of them share."""
+        weights = (self.vocabulary.counts * self.trained).astype(np.float32)
+        return self.word_vectors - weights @ self.word_vectors / weights.sum()
+
+    @property
+    def passage_documents(self) -> Int[np.ndarray, "passage"]:
+        return np.repeat(np.arange(len(self.passage_counts)), self.passage_counts)
+
+    def text(self, document: int) -> str:
+        """Return a document's words as the tokeniser saw them, without punctuation."""
+        start, end = self.words.offsets[document : document + 2]
+        return " ".join(self.words.strings[word] for word in self.words.ids[start:end])
+
+    def within(self, documents: Bool[np.ndarray, "document"]) -> "Space":
+        """Return the space with the passages of these documents alone."""
+        vectors = self.passage_vectors[documents[self.passage_documents]]
+        counts = self.passage_counts * documents
+        part = dataclasses.replace(self, passage_vectors=vectors, passage_counts=counts)
+        vars(part)["corpus"] = self.corpus
+        return part
+
     def term_id(self, typed: str) -> int:
         """Return the id of a term that has a vector, or raise `InputError` with suggestions."""
         (term,) = self.vocabulary.spell([typed])
@@ -71,10 +94,12 @@ class Space:
             unit_rows(uses.T @ centred) + unit_rows(new.contains[fresh] @ words)
         )
         specificity[fresh] = np.median(self.specificity[self.trained])
-        return dataclasses.replace(
+        space = dataclasses.replace(
             self,
             vocabulary=new,
             word_vectors=words,
             context_vectors=contexts,
             specificity=specificity,
         )
+        vars(space)["corpus"] = corpus
+        return space

@@ -19,6 +19,8 @@ class Topic:
     terms: list[str]  # best first
     further_terms: list[str]  # the next best
     warnings: list[str]
+    coherence: float  # mean NPMI of the terms, over passages
+    rejected: list[str]  # by the user
 
     @property
     def name(self) -> str:

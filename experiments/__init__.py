@@ -1,1 +1,1 @@
-"""The command line: `experiments.run`, `experiments.apply` and `experiments.benchmark`."""
+"""The command line: `run`, `apply`, `ask` and `benchmark`."""

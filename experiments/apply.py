@@ -36,9 +36,7 @@ def main(arguments: Sequence[str]) -> None:
     model = Path(values["model"]).expanduser()
     job = load_jobs()[model_kind(model)]
     folder = Path(files.output or "results/apply").expanduser()
-    if folder.resolve() in (model.resolve(), model.resolve().parent):
-        raise InputError(f"Writing to {folder} would replace the model. Choose another --output.")
-    check_output(folder)
+    check_output(folder, model)
     inputs = Inputs(files, RunOptions(), Timer())
     outputs = job.apply(model, inputs.documents.texts)
     finish(folder, outputs, inputs, {"model": str(model)} | dataclasses.asdict(files), started)

@@ -1,6 +1,7 @@
 """From flags to documents and category names."""
 
 import functools
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,13 @@ from experiments.options import FileOptions, RunOptions
 from topic_core import InputError, Timer
 
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
+
+
+def list_file(typed: str) -> Path | None:
+    """Return the file that a flag names, or `None` if the flag is itself the list."""
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111 (`Path` fails on an unknown ~user)
+    looks_like_one = path.suffix.lower() in _LIST_SUFFIXES and "," not in typed
+    return path if looks_like_one or (len(typed.encode()) < 255 and path.is_file()) else None
 
 
 class Inputs:
@@ -28,13 +36,13 @@ class Inputs:
 
     @functools.cached_property
     def categories(self) -> tuple["topic_core.Category", ...]:
-        typed = self.run.categories
-        if typed:
-            path = Path(typed).expanduser()
-            is_file = len(typed) < 255 and path.is_file()
-            if is_file or (path.suffix.lower() in _LIST_SUFFIXES and "," not in typed):
-                return topic_core.read_categories(path)
-            return topic_core.parse_categories(typed)
+        if self.run.categories:
+            file = list_file(self.run.categories)
+            return (
+                topic_core.read_categories(file)
+                if file
+                else topic_core.parse_categories(self.run.categories)
+            )
         if self.run.dataset in ("nyt", "yelp"):
             return self._task.categories
         if self.run.authors_categories:

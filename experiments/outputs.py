@@ -11,7 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from topic_core.staging import check_writable, staged_folder
+from topic_core.errors import InputError
+from topic_core.staging import check_writable, is_written, staged_folder
 
 _NAMES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "model", "export")
 _FORMULA = re.compile(r"(?!-?[\d.]+$)(\s*[=+\-@]|[\t\r])")
@@ -31,8 +32,11 @@ class Outputs:
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
 
-def check_output(folder: Path) -> None:
-    """Fail before the long work if the results could not be written."""
+def check_output(folder: Path, model: Path | None = None) -> None:
+    """Fail before the long work if the results could not be written, or would remove `model`."""
+    saved = model.expanduser().resolve() if model else None
+    if saved and is_written(folder, saved):
+        raise InputError(f"Writing to {folder} would replace the model. Choose another --output.")
     check_writable(folder, _NAMES)
 
 

@@ -1,19 +1,73 @@
 """A made-up corpus whose topics are known, and one model fitted on it."""
 
+from typing import ClassVar
+
 import numpy as np
 import pytest
 
 import cate_jax
 
 THEMES = {
-    "football": "goal striker referee penalty stadium keeper tackle league midfielder offside "
-    "corner trophy world_cup".split(),
-    "cooking": "oven flour garlic simmer recipe butter onion skillet pepper dough roast sauce "
-    "ice_cream".split(),
-    "astronomy": "galaxy orbit nebula comet telescope planet quasar eclipse meteor pulsar lunar "
-    "solar milky_way".split(),
-    "sailing": "mast keel rudder harbour anchor regatta hull tiller jib mooring spinnaker buoy "
-    "trade_wind".split(),
+    "football": [
+        "goal",
+        "striker",
+        "referee",
+        "penalty",
+        "stadium",
+        "keeper",
+        "tackle",
+        "league",
+        "midfielder",
+        "offside",
+        "corner",
+        "trophy",
+        "world_cup",
+    ],
+    "cooking": [
+        "oven",
+        "flour",
+        "garlic",
+        "simmer",
+        "recipe",
+        "butter",
+        "onion",
+        "skillet",
+        "pepper",
+        "dough",
+        "roast",
+        "sauce",
+        "ice_cream",
+    ],
+    "astronomy": [
+        "galaxy",
+        "orbit",
+        "nebula",
+        "comet",
+        "telescope",
+        "planet",
+        "quasar",
+        "eclipse",
+        "meteor",
+        "pulsar",
+        "lunar",
+        "solar",
+        "milky_way",
+    ],
+    "sailing": [
+        "mast",
+        "keel",
+        "rudder",
+        "harbour",
+        "anchor",
+        "regatta",
+        "hull",
+        "tiller",
+        "jib",
+        "mooring",
+        "spinnaker",
+        "buoy",
+        "trade_wind",
+    ],
 }
 NAMES = ["Football", "cooking", "astronomy"]  # sailing has no name
 
@@ -39,7 +93,7 @@ def themed():
 
     class Themed:
         texts, themes = make_documents(1200)
-        terms = {name: {t.replace("_", " ") for t in own} for name, own in THEMES.items()}
+        terms: ClassVar = {name: {t.replace("_", " ") for t in own} for name, own in THEMES.items()}
         names = NAMES
         more = staticmethod(make_documents)
 

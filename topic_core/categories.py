@@ -44,14 +44,7 @@ class Mentions:
 def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
     """Parse `"japan, britain: london | pound sterling"`, a list of such entries, or a mapping
     from each name to its extra seeds."""
-    if isinstance(names, Mapping):
-        categories = [
-            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds))
-            for name, seeds in names.items()
-        ]
-    else:
-        entries = regex.split(r"[,;\n]", names) if isinstance(names, str) else names
-        categories = [_parse(entry) for entry in entries if str(entry).strip()]
+    categories = parse_entries(names)
     if not categories:
         raise InputError('No category names were given. Pass some, as in "sports, politics".')
     owners: dict[str, Category] = {}
@@ -66,6 +59,17 @@ def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
                     "A term belongs to one category only: remove one of them."
                 )
     return tuple(categories)
+
+
+def parse_entries(names: CategoryNames) -> list[Category]:
+    """`parse_categories` without its checks: the list may be empty, and terms may repeat."""
+    if isinstance(names, Mapping):
+        return [
+            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds))
+            for name, seeds in names.items()
+        ]
+    entries = regex.split(r"[,;\n]", names) if isinstance(names, str) else names
+    return [_parse(entry) for entry in entries if str(entry).strip()]
 
 
 def _parse(entry: str | Category) -> Category:

@@ -33,6 +33,11 @@ def check_writable(folder: Path, names: Iterable[str]) -> None:
             )
 
 
+def is_written(folder: Path, inner: Path) -> bool:
+    """Tell whether the next write to `folder` would replace files at or under `inner`."""
+    return any((folder / name).resolve().is_relative_to(inner) for name in _read_ledger(folder))
+
+
 @contextlib.contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder to write in. On success its files replace our earlier ones in `folder`.

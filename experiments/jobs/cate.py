@@ -39,13 +39,20 @@ def run(request: Request) -> Outputs:
         pretrained=options.pretrained or None,
         progress=request.progress,
     )
+    return result_outputs(result, options)
+
+
+def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Outputs:
+    timer = Timer()
+    with timer("label"):
+        documents = result.documents.table()
     return Outputs(
         summary=result.describe(options.coarse_to_fine),
-        documents=result.documents.table(),
+        documents=documents,
         topics=result.topics,
         words=result.words(),
         metrics=result.metrics(),
-        seconds=result.seconds,
+        seconds=result.seconds | timer.seconds,
         folders={"model": result.save} | ({"export": result.export} if options.export else {}),
     )
 

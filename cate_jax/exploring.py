@@ -1,0 +1,88 @@
+"""Look around a trained space: near terms, more terms of a kind, and telling documents."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from cate_jax.candidates import coordinations, unit_rows, variants
+from cate_jax.classifier import Labelling
+from cate_jax.space import Space
+from cate_jax.topics import Topic
+
+
+class Example(NamedTuple):
+    row: int  # of the input, from 0
+    score: float
+    text: str  # the document's words, without punctuation
+
+
+def nearest_terms(space: Space, term: int, count: int) -> list[tuple[str, float]]:
+    cosine = space.word_vectors @ space.word_vectors[term]
+    others = np.flatnonzero(space.trained & ~space.vocabulary.is_stop)
+    others = others[others != term]
+    best = others[np.argsort(-cosine[others], kind="stable")[:count]]
+    return [(space.vocabulary.terms[index], float(cosine[index])) for index in best]
+
+
+def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
+    """Return more terms of the examples' kind.
+
+    Nearness alone gives what goes with a country, such as its currency. Another country is near to
+    all the examples at once, and the text lists it beside them. Each term found joins the examples.
+    """
+    vocabulary = space.vocabulary
+    vectors = unit_rows(space.centred_vectors)
+    free = space.trained & ~vocabulary.is_stop & (vocabulary.leads_name < 0.6)
+    members = list(examples)
+    listed_with = coordinations(space.corpus, [np.array([term]) for term in members]) > 0
+    partners = listed_with.sum(1)
+    to_examples = (vectors @ vectors[members].T).min(1)
+    free &= ~variants(vocabulary, [vocabulary.terms[term] for term in members])
+    while len(members) < len(examples) + count and free.any():
+        nearness = to_examples + 2 * vectors @ vectors[members].mean(0)
+        best = int(np.argmax(np.where(free, nearness + 0.3 * np.log1p(partners), -np.inf)))
+        members.append(best)
+        partners += coordinations(space.corpus, [np.array([best])])[:, 0] > 0
+        free &= ~variants(vocabulary, [vocabulary.terms[best]])
+    return [vocabulary.terms[term] for term in members[len(examples) :]]
+
+
+def term_scores(space: Space, term: int) -> Float[np.ndarray, "document"]:
+    """Score the documents that use a term by how near their best such passage is to it."""
+    holders = space.vocabulary.contains[:, [term]]
+    uses = (space.passages.document_term() @ holders).toarray()[:, 0]
+    centred = space.passage_vectors - space.passage_vectors.mean(0)
+    nearness = (1 + unit_rows(centred) @ unit_rows(space.centred_vectors[term])) / 2
+    scores = np.zeros(len(space.passage_counts))
+    np.maximum.at(scores, space.passage_documents, nearness * uses / (uses + 0.5))
+    return scores
+
+
+def category_scores(
+    space: Space, labelling: Labelling, topic: Topic
+) -> Float[np.ndarray, "document"]:
+    """Score a category's documents by confidence, scope, and how rich they are in its terms."""
+    vocabulary = space.vocabulary
+    terms = [
+        t for t in topic.terms + vocabulary.spell(topic.category.terms) if t in vocabulary.index
+    ]
+    holders = vocabulary.contains[:, [vocabulary.index[term] for term in terms]]
+    held = np.diff((space.corpus.document_term() @ holders).indptr)
+    richness = (held + 0.1) / np.sqrt(space.corpus.lengths + 100)
+    own = np.array(labelling.labels) == topic.name
+    return own * labelling.confidence * labelling.in_scope * richness
+
+
+def best_documents(
+    space: Space, scores: Float[np.ndarray, "document"], count: int
+) -> list[Example]:
+    """Return the documents with the highest positive scores, without copies."""
+    found: dict[str, Example] = {}
+    for row in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist():
+        if len(found) == count:
+            break
+        text = space.text(row)
+        found.setdefault(text, Example(row, float(scores[row]), text))
+    return list(found.values())

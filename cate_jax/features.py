@@ -1,0 +1,39 @@
+"""Documents as weighted terms."""
+
+import numpy as np
+import scipy.sparse
+from jaxtyping import Float
+
+from topic_core import Corpus
+
+# A text names its subject early. Its first term counts twice, and the extra fades from there.
+_LEAD_TOKENS = 25
+
+
+def weighted_counts(corpus: Corpus) -> scipy.sparse.csr_array:
+    """Return documents x terms counts in which early terms weigh more."""
+    places = np.arange(len(corpus.tokens)) - np.repeat(corpus.offsets[:-1], corpus.lengths)
+    weights = 1 + np.exp(places.astype(np.float32) / -_LEAD_TOKENS)
+    entries = (weights, corpus.tokens, corpus.offsets.astype(np.int32))
+    return scipy.sparse.csr_array(entries, shape=(len(corpus), len(corpus.vocabulary)))
+
+
+def term_counts(corpus: Corpus) -> scipy.sparse.csr_array:
+    """Return `weighted_counts` in which a phrase counts for the terms inside it too."""
+    return weighted_counts(corpus) @ corpus.vocabulary.contains
+
+
+def tf_idf(
+    counts: scipy.sparse.csr_array, idf: Float[np.ndarray, "vocab"]
+) -> scipy.sparse.csr_array:
+    """Return rows of (1 + log count) · idf, of unit length."""
+    features = counts.copy()
+    features.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    features.eliminate_zeros()
+    lengths = np.sqrt(np.bincount(entry_rows(features), features.data**2, counts.shape[0]))
+    features.data /= np.repeat(lengths, np.diff(features.indptr))
+    return features
+
+
+def entry_rows(matrix: scipy.sparse.csr_array) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

@@ -1,0 +1,73 @@
+"""Propose topics for the documents that the names do not cover."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+from cate_jax.candidates import unit_rows
+from cate_jax.classifier import Labelling
+from cate_jax.evidence import Evidence
+from cate_jax.occurrences import count_occurrences
+from cate_jax.selection import select_by_evidence
+from cate_jax.space import Space
+from cate_jax.themes import spherical_clusters
+from topic_core import Category, find_mentions
+
+_LEAST_PASSAGES = 5
+
+
+class Proposal(NamedTuple):
+    """A topic that has no name yet. Its first term would do as one."""
+
+    terms: list[str]
+    rows: Int[np.ndarray, "document"]  # of the input, from 0
+
+    def __repr__(self) -> str:
+        return f"{', '.join(self.terms)} ({len(self.rows):,} documents)"
+
+
+def propose_topics(
+    space: Space,
+    categories: Sequence[Category],
+    labelling: Labelling,
+    count: int,
+    num_terms: int,
+    seed: int,
+) -> list[Proposal]:
+    """Cluster the passages that are out of scope, and mine each cluster against the categories.
+
+    The clusters that lie furthest out of scope, and are largest, come first.
+    """
+    documents = space.passage_documents
+    outside = 1 - labelling.in_scope[documents].astype(np.float32)
+    vectors = unit_rows(space.passage_vectors - space.passage_vectors.mean(0))
+    clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, seed, rounds=25)
+    clusters = clusters[:, np.count_nonzero(clusters, axis=0) >= _LEAST_PASSAGES]
+    centres = unit_rows(clusters.T @ vectors)
+    # A cluster is uncovered as far as all passages near it are, and not just its members.
+    nearness = np.maximum(vectors @ centres.T, 0) ** 4
+    uncovered = outside @ nearness / (nearness.sum(0) + 1e-9)
+    order = np.argsort(-(uncovered**2) * np.sqrt(clusters.sum(0)))
+
+    found = count_occurrences(space.passages, find_mentions(space.corpus, categories))
+    known = labelling.probabilities[documents] * (1 - outside)[:, None]
+    labels = np.hstack([clusters[:, order], known]).astype(np.float32)
+    support = found.passages @ labels
+    evidence = Evidence(
+        labels=labels,
+        support=support,
+        centres=unit_rows(labels.T @ vectors),
+        allowed=np.broadcast_to((found.holds_name < 0)[:, None], support.shape),
+        loyalty=np.ones_like(support),
+        votes=labels,
+        name_votes=np.zeros_like(labels),
+        rivalry=np.zeros_like(outside),
+    )
+    lists = select_by_evidence(found, evidence, space.word_vectors, num_terms)
+    return [
+        Proposal([space.vocabulary.terms[t] for t in terms], np.unique(documents[members > 0]))
+        for terms, members in zip(lists, labels.T[: len(order)], strict=False)
+        if terms
+    ]

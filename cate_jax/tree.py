@@ -1,0 +1,109 @@
+"""Mine a tree of names, each level within its parent's documents."""
+
+import dataclasses
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from cate_jax.candidates import variants
+from cate_jax.classifier import label_documents
+from cate_jax.config import Config
+from cate_jax.mining import mine
+from cate_jax.space import Space
+from cate_jax.topics import Topic, describe_topics
+from topic_core import Category, InputError, Timer, find_mentions, parse_categories
+from topic_core.categories import parse_entries
+
+SEPARATOR = " > "
+
+
+@dataclasses.dataclass(frozen=True)
+class Node:
+    category: Category
+    children: list["Node"]
+
+    def walk(self) -> Iterator[Category]:
+        yield self.category
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """Topics by their path, as in `sports > tennis`, parents first."""
+
+    details: dict[str, Topic]
+    rows: dict[str, Int[np.ndarray, "document"]]  # the documents at or under each path
+    labels: list[str]  # each document's deepest path
+    confidence: np.ndarray  # the product of the confidences along that path
+
+    @property
+    def topics(self) -> dict[str, list[str]]:
+        return {path: topic.terms for path, topic in self.details.items()}
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            textwrap.indent(
+                describe_topics([topic], [len(self.rows[path])]), "    " * path.count(SEPARATOR)
+            )
+            for path, topic in self.details.items()
+        )
+
+
+def parse_tree(paths: str | Iterable[str]) -> list[Node]:
+    """Parse paths such as `"sports > tennis, sports > golf, music"`. Any name may have seeds."""
+    roots: list[Node] = []
+    for path in paths.replace("\n", ",").split(",") if isinstance(paths, str) else paths:
+        level = roots
+        for category in parse_entries(path.split(">")):
+            same = [n for n in level if n.category.name.casefold() == category.name.casefold()]
+            node = same[0] if same else Node(category, [])
+            seeds = tuple(dict.fromkeys(node.category.seeds + category.seeds))
+            merged = Node(Category(node.category.name, seeds), node.children)
+            level[:] = [merged if n is node else n for n in level] if same else [*level, merged]
+            level = node.children
+    parse_categories([category for root in roots for category in root.walk()])  # refuses repeats
+    return roots
+
+
+def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer) -> Tree:
+    """A child's terms are not its ancestors', and have a higher κ than its parent's usual term."""
+    everyone = [category for root in roots for category in root.walk()]
+    space = space.keeping(term for category in everyone for term in category.terms)
+    find_mentions(space.corpus, everyone)  # refuses an absent name before the long work
+    size, vocabulary = len(space.passage_counts), space.vocabulary
+    tree = Tree({}, {}, [""] * size, np.ones(size))
+
+    def descend(
+        nodes: Sequence[Node], prefix: str, inside: np.ndarray, excluded: Bool[np.ndarray, "vocab"]
+    ) -> None:
+        categories = [_with_descendants(node, space) for node in nodes]
+        try:
+            mined = mine(space.within(inside), categories, config, timer, excluded=excluded)
+        except InputError as error:
+            raise InputError(f"Cannot mine under {prefix!r}. {error}") from error
+        labelled = label_documents(mined.classifier, space.corpus, [c.name for c in categories])
+        tree.confidence[inside] *= labelled.confidence[inside]
+        for node, topic in zip(nodes, mined.topics, strict=True):
+            path, own = prefix + topic.name, inside & (np.array(labelled.labels) == topic.name)
+            tree.details[path], tree.rows[path] = topic, np.flatnonzero(own)
+            for row in tree.rows[path]:
+                tree.labels[row] = path
+            if node.children:
+                taken = topic.terms + vocabulary.spell(node.category.terms)
+                ids = [vocabulary.index[term] for term in taken if term in vocabulary.index]
+                general = space.specificity <= np.median(space.specificity[ids])
+                barred = excluded | general | variants(vocabulary, taken)
+                descend(node.children, path + SEPARATOR, own, barred)
+
+    descend(roots, "", np.ones(size, bool), np.zeros(len(vocabulary), bool))
+    return tree
+
+
+def _with_descendants(node: Node, space: Space) -> Category:
+    """A mention of a child is a mention of its parent."""
+    terms = [term for category in node.walk() for term in category.terms][1:]
+    spelled = zip(terms, space.vocabulary.spell(terms), strict=True)
+    return Category(node.category.name, tuple(t for t, s in spelled if s in space.vocabulary.index))

@@ -1,0 +1,106 @@
+"""Ask a saved CatE model again, without training.
+
+    python -m experiments.ask --model=DIR/model --add="mexico, britain: london" --reject=corn
+    python -m experiments.ask --model=DIR/model --tree="grain > wheat, grain > corn, oil"
+    python -m experiments.ask --model=DIR/model --nearest=yen --documents=japan --propose=5
+
+--categories, --add, --reject and --tree write an output folder. The other questions only print.
+"""
+
+import dataclasses
+import textwrap
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cate_jax
+from experiments.command import parse_flags, run_command, take_settings
+from experiments.inputs import Inputs, list_file
+from experiments.jobs.cate import result_outputs
+from experiments.options import FileOptions, RunOptions
+from experiments.outputs import Outputs, check_output
+from topic_core import InputError, Timer, check_settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class Questions:
+    """What to ask."""
+
+    model: str = setting("", "The model folder of an earlier CatE run.")
+    categories: str = setting("", "Names, or a file of them, in place of the model's.")
+    add: str = setting("", "More names, or more seeds: 'mexico, britain: london'.")
+    reject: str = setting("", "Terms not to list, anywhere ('corn') or under a name ('oil: corn').")
+    tree: str = setting("", "Paths such as 'sports > golf, music', or a file with one a line.")
+    output: str = setting("results/ask", "Folder for the new topics.")
+    nearest: str = setting("", "Print the terms nearest to this one.")
+    documents: str = setting("", "Print the documents that best show this category or term.")
+    expand: str = setting("", "Print more terms of the same kind as these: 'japan, france'.")
+    propose: int = setting(0, "Print up to this many topics that no name covers.", minimum=0)
+    count: int = setting(0, "How many terms or documents to give; 0 for the usual.", minimum=0)
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+
+def main(arguments: Sequence[str]) -> None:
+    started = time.perf_counter()
+    ask = Questions(
+        **take_settings(parse_flags(arguments, __doc__, {"Flags": Questions()}), Questions)
+    )
+    remines = bool(ask.categories or ask.add or ask.reject)
+    if not ask.model:
+        raise InputError("Give --model=DIR/model, from an earlier run of experiments.run.")
+    if remines and ask.tree:
+        raise InputError("--tree has its own names. Leave out --categories, --add and --reject.")
+    folder = Path(ask.output).expanduser()
+    if remines or ask.tree:
+        check_output(folder, model=Path(ask.model) if ask.tree else None)
+    inputs = Inputs(FileOptions(), RunOptions(categories=ask.categories), Timer())
+    with inputs.timer("load"):
+        result = cate_jax.load(ask.model)
+
+    outputs = None
+    if remines:
+        changes = {"add": ask.add, "reject": ask.reject}
+        result = result.remine(inputs.categories or None, **changes, num_terms=ask.count or None)
+        outputs = result_outputs(result)
+    elif ask.tree:
+        outputs = _tree_outputs(result, ask.tree)
+    if outputs:
+        from experiments.finish import finish
+
+        finish(folder, outputs, inputs, vars(ask), started)
+    answers = list(_answers(result, ask))
+    if answers or not outputs:
+        print("\n".join(answers) or result)
+
+
+def _tree_outputs(result: "cate_jax.Result", typed: str) -> Outputs:
+    from topic_core.text.files import read_text, split_lines
+
+    file = list_file(typed)
+    tree = result.mine_tree(split_lines(read_text(file)[0]) if file else typed)
+    return Outputs(
+        str(tree), {"label": tree.labels, "confidence": tree.confidence.tolist()}, tree.topics
+    )
+
+
+def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:
+    count = (ask.count,) if ask.count else ()
+    if ask.nearest:
+        near = result.nearest_terms(ask.nearest, *count)
+        yield f"Nearest to {ask.nearest}: " + ", ".join(f"{t} {cosine:.2f}" for t, cosine in near)
+    if ask.expand:
+        yield f"Like {ask.expand}: " + ", ".join(result.expand(ask.expand, *count))
+    if ask.documents:
+        yield f"Documents that show {ask.documents}:"
+        for example in result.best_documents(ask.documents, *count):
+            yield f"  row {example.row}: {textwrap.shorten(example.text[:1000], 200)}"
+    if ask.propose:
+        proposals = result.propose_topics(ask.propose)
+        yield "Topics that no name covers:" if proposals else "The names cover every document."
+        yield from (f"  {proposal}" for proposal in proposals)
+
+
+if __name__ == "__main__":
+    run_command(main)
