@@ -126,10 +126,13 @@ def _regroup(contest: _Contest, seen: Matrices, whole: Matrices, factor: int) ->
     pairs = topic_pairs(seen.document_term, fine.votes)
     groups = merge_topics(pairs, num_topics, len(trainer.anchors))
     terms = (fine.term_factor * np.linalg.norm(found.column_factor, axis=0)) @ groups
-    lengths = np.linalg.norm(terms, axis=0)
 
     def described(matrices: Matrices, votes: np.ndarray) -> Topics:
-        return trainer.describe(matrices, terms / lengths, matrices.document_term @ votes)
+        # A step of power iteration among a topic's own terms brings out those that its parts share.
+        matrix, own = matrices.stacked(), votes >= votes.max(axis=1, keepdims=True) / 2
+        shared = own * (matrix @ (matrix.T @ (own * terms)))
+        shared /= np.maximum(np.linalg.norm(shared, axis=0), 1e-20)
+        return trainer.describe(matrices, shared, matrices.document_term @ votes)
 
     def on_whole_corpus() -> Fitted:
         assert trial.votes is not None
