@@ -3,6 +3,7 @@ from .batches import make_stream as make_stream
 from .batches import sample_batch as sample_batch
 from .classifier import Labelling as Labelling
 from .config import Config as Config
+from .errors import InputError as InputError
 from .fitting import embed as embed
 from .fitting import fit as fit
 from .objective import Batch as Batch

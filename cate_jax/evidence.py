@@ -108,8 +108,10 @@ def gather_evidence(
     likeness = _THEME_WEIGHT * themes.likeness(start.labels)
     evidence = _recounted(found, start, start.votes + likeness, limits=np.inf)
     core = top_rows(marker_scores(found, evidence, vectors), 10)
-    loyalty = found.with_name / np.median(found.with_name[core, categories], axis=0)
-    name_rate = np.zeros(len(categories))
+    name_rate = _rate_from_repeats(found.mentioned)
+    loyalty = found.with_name / np.maximum(
+        np.median(found.with_name[core, categories], 0), name_rate
+    )
 
     for size in _LEXICON_SIZES:
         scores = marker_scores(found, evidence, vectors) * evidence.support**0.3
@@ -166,6 +168,16 @@ def _siblings(
     is_sibling = np.minimum(vocabulary.contains @ is_sibling, 1)
     is_sibling[np.concatenate([mention.terms for mention in found.mentions])] = 0
     return is_sibling[found.ids] > 0, _SIBLING_WEIGHT * np.sqrt(found.counts @ is_sibling)
+
+
+def _rate_from_repeats(mentioned: np.ndarray) -> Float[np.ndarray, "category"]:
+    """Put a floor under the share of a category's passages that use its name.
+
+    A name that is seldom used just once in a passage is seldom left out (Good-Turing). That is
+    firm evidence only when it is very seldom, hence the high power.
+    """
+    repeated = 1 - ((mentioned == 1).sum(0) + 1) / (mentioned.sum(0) + 2)
+    return np.minimum(2 * repeated**4, 1).astype(np.float32)
 
 
 def _name_rate(mentioned: np.ndarray, by_terms: np.ndarray) -> Float[np.ndarray, "category"]:

@@ -108,8 +108,17 @@ def _varied(
         best = int(np.argmax(np.where(available, gain, -np.inf)))
         chosen.append(best)
         unreached[passages.indices[passages.indptr[best] : passages.indptr[best + 1]]] /= 2
-        available &= [stems[best].isdisjoint(other) for other in stems]
+        available &= [not _repeats(stems[best], other) for other in stems]
     return pool[chosen].tolist()
+
+
+def _repeats(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Tell whether two terms share a stem, or nearly do, as `cuba` and `cuban`."""
+    return not first.isdisjoint(second) or any(
+        min(len(a), len(b)) >= 4 and (a.startswith(b) or b.startswith(a))
+        for a in first
+        for b in second
+    )
 
 
 def _content_stems(vocabulary: Vocabulary, term: int) -> frozenset[str]:

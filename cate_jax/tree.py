@@ -13,7 +13,7 @@ from cate_jax.config import Config
 from cate_jax.mining import mine
 from cate_jax.space import Space
 from cate_jax.topics import Topic, describe_topics
-from topic_core import Category, InputError, Timer, find_mentions, parse_categories
+from topic_core import Category, InputError, Timer, parse_categories
 from topic_core.categories import parse_entries
 
 SEPARATOR = " > "
@@ -72,7 +72,6 @@ def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer)
     """A child's terms are not its ancestors', and have a higher κ than its parent's usual term."""
     everyone = [category for root in roots for category in root.walk()]
     space = space.keeping(term for category in everyone for term in category.terms)
-    find_mentions(space.corpus, everyone)  # refuses an absent name before the long work
     size, vocabulary = len(space.passage_counts), space.vocabulary
     tree = Tree({}, {}, [""] * size, np.ones(size))
 
@@ -83,7 +82,11 @@ def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer)
         try:
             mined = mine(space.within(inside), categories, config, timer, excluded=excluded)
         except InputError as error:
-            raise InputError(f"Cannot mine under {prefix!r}. {error}") from error
+            if not prefix:
+                raise
+            raise InputError(
+                f"Cannot mine under {prefix.removesuffix(SEPARATOR)!r}. {error}"
+            ) from error
         labelled = label_documents(mined.classifier, space.corpus, [c.name for c in categories])
         tree.confidence[inside] *= labelled.confidence[inside]
         for node, topic in zip(nodes, mined.topics, strict=True):
@@ -103,7 +106,11 @@ def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer)
 
 
 def _with_descendants(node: Node, space: Space) -> Category:
-    """A mention of a child is a mention of its parent."""
-    terms = [term for category in node.walk() for term in category.terms][1:]
-    spelled = zip(terms, space.vocabulary.spell(terms), strict=True)
-    return Category(node.category.name, tuple(t for t, s in spelled if s in space.vocabulary.index))
+    """A mention of a child is a mention of its parent, whose own name then need not occur."""
+    seeds = list(node.category.seeds)
+    for child in (_with_descendants(child, space) for child in node.children):
+        is_label = (
+            child.seeds and space.vocabulary.spell([child.name])[0] not in space.vocabulary.index
+        )
+        seeds += child.seeds if is_label else child.terms
+    return Category(node.category.name, tuple(seeds))

@@ -41,8 +41,9 @@ def load_task(dataset: str, names_file: str, data_dir: str = "") -> Task:
     loose = _find([path.relative_to(folder) for path in folder.rglob("*.txt")], names_file)
     if loose:
         return _read({n: folder / p for n, p in loose.items()}, names_file, folder, verified=False)
-    zips = sorted(folder.rglob("*.zip"), key=lambda path: (path.name != archive.name, path))
-    for path in zips:
+    others = {other.name for other in ARCHIVES.values()} - {archive.name}
+    zips = [path for path in folder.rglob("*.zip") if path.name not in others]
+    for path in sorted(zips, key=lambda path: (path.name != archive.name, path)):
         if path.name == archive.name or (zipfile.is_zipfile(path) and _members(path, names_file)):
             return _read_zip(path, names_file, archive.matches(path))
     return _read_zip(download(archive, folder), names_file, verified=True)

@@ -1,0 +1,69 @@
+import numpy as np
+import scipy.sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from cate_jax.classifier import _deciding_terms
+from cate_jax.linear import fit_linear
+from topic_core.sparse import SparseMatrix
+
+
+def test_new_documents_get_their_theme_its_terms_and_a_scope(fitted, themed):
+    texts, themes = themed.more(300, seed=1)
+    labelled, named = fitted.predict(texts), np.array(themes) != "sailing"
+    assert (np.char.lower(labelled.labels) == themes)[named].mean() > 0.98
+    assert roc_auc_score(named, labelled.in_scope) > 0.98
+    assert roc_auc_score(named, labelled.confidence) > 0.9
+    for row in np.flatnonzero(named)[:20]:
+        assert labelled.terms[row][0] in themed.terms[themes[row]] | {themes[row]}
+        assert labelled.terms[row][0] in texts[row]
+
+
+def test_a_document_gets_the_same_answer_alone_or_in_training(fitted, themed):
+    for row in (0, 7, 500):
+        alone = fitted.predict([themed.texts[row]]).table()
+        np.testing.assert_equal(
+            {k: v[0] for k, v in alone.items()},
+            {k: v[row] for k, v in fitted.documents.table().items()},
+        )
+
+
+def test_odd_documents_keep_their_rows(fitted):
+    labelled = fitted.predict(["", "unheardof", "the " * 50_000 + "garlic oven"])
+    assert labelled.labels[0] == "" and labelled.labels[1] and labelled.labels[2] == "cooking"
+    np.testing.assert_allclose(labelled.confidence[:2], [0, 1 / 3], atol=1e-6)
+    assert labelled.in_scope[:2].tolist() == [0, 0] and labelled.terms[:2] == [[], []]
+    assert fitted.predict([]).labels == [] and fitted.predict([""]).labels == [""]
+
+
+def test_embeddings_put_a_theme_together(fitted):
+    first, second, other, empty = fitted.embed(["garlic oven", "roast butter", "comet orbit", ""])
+    assert first @ second > 0.5 > first @ other and not empty.any()
+
+
+def test_deciding_terms_against_a_loop():
+    random = np.random.default_rng(0)
+    features = random.random((30, 9)) * (random.random((30, 9)) < 0.3)
+    weights, labels = random.normal(size=(9, 4)), random.integers(3, size=30)
+    found = _deciding_terms(scipy.sparse.csr_array(features), weights, labels)
+    for row, label, terms in zip(features, labels, found, strict=True):
+        gains = row * (weights[:, label] - weights[:, :3].mean(1))
+        assert [t for t in terms if t >= 0] == [t for t in np.argsort(-gains)[:3] if gains[t] > 0]
+
+
+def test_the_linear_fit_is_logistic_regression():
+    random = np.random.default_rng(0)
+    features = random.random((400, 12)) * (random.random((400, 12)) < 0.3)
+    classes = (features @ random.normal(size=(12, 3)) * 3 + random.gumbel(size=(400, 3))).argmax(1)
+    visible = np.arange(12) > 0
+    weights, bias = fit_linear(
+        SparseMatrix.from_scipy(scipy.sparse.csr_array(features)),
+        *(np.zeros((12, 2)), visible * 1.0, np.eye(3)[classes], 1.0 * (classes == 0), 1.0),
+    )
+    assert not weights[0].any()
+    for columns, target in ((slice(0, 3), classes), (slice(3, 4), classes == 0)):
+        reference = LogisticRegression().fit(features * visible, target).coef_.T
+        own = np.asarray(weights[:, columns])
+        own = own - own.mean(1, keepdims=True) * (own.shape[1] > 1)
+        np.testing.assert_allclose(own, reference, atol=0.3)
+        assert np.abs(reference).max() > 1.5 and np.isfinite(bias).all()
