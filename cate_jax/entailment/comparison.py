@@ -21,11 +21,11 @@ _PAIRS_SHOWN = 10
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Pairs, and what each method says of them. Scores take a pair's second word as the general."""
+    """Pairs, and what each method says of them. A verdict of 0 is a tie or a missing word."""
 
     pairs: list[tuple[str, str]]
     kappa: Float[np.ndarray, "pair 2"]  # NaN for a word that has no vector
-    verdicts: dict[str, Int[np.ndarray, "pair"]]  # 1: the second is more general; -1: the first; 0
+    verdicts: dict[str, Int[np.ndarray, "pair"]]  # 1: the second is more general; -1: the first
     skipped: dict[str, str]  # methods that did not run, and why
 
     @property
@@ -39,7 +39,7 @@ class Comparison:
 
     @property
     def accuracy(self) -> dict[str, float]:
-        """Each method's share of right answers on the known pairs. A tie is wrong."""
+        """Each method's share of the known pairs whose second word it finds more general."""
         return {name: float(np.mean(v[self.known] == 1)) for name, v in self.verdicts.items()}
 
     def more_general(self, method: str = "kappa") -> list[str]:
@@ -51,7 +51,8 @@ class Comparison:
 
     def table(self) -> dict[str, Any]:
         """Return the columns of `pairs.csv`, ready for `pandas.DataFrame`."""
-        kappa = np.where(np.isnan(self.kappa), None, self.kappa.astype(object))  # type: ignore[call-overload]
+        kappa = self.kappa.astype(object)
+        kappa[np.isnan(self.kappa)] = None
         return {
             "first": [first for first, _ in self.pairs],
             "second": [second for _, second in self.pairs],
@@ -69,9 +70,8 @@ class Comparison:
                 f"{word} ({'no vector' if np.isnan(value) else f'kappa {value:.2f}'})"
                 for word, value in zip(pair, kappa, strict=True)
             )
-            lines.append(
-                f"{', '.join(shown)}: {f'{general} is more general' if general else 'undecided'}"
-            )
+            verdict = f"{general} is more general" if general else "undecided"
+            lines.append(f"{', '.join(shown)}: {verdict}")
         lines += [
             *(["..."] if len(self.pairs) > _PAIRS_SHOWN else []),
             f"\nIn the vocabulary: {self.known.sum():,} of {len(self.pairs):,} pairs "
@@ -95,9 +95,8 @@ def compare(
         config: Settings of that model; a result's own unless given.
     """
     pairs = as_pairs(pairs)
-    space, config = (
-        (model.space, config or model.config) if isinstance(model, Result) else (model, config)
-    )
+    space = model.space if isinstance(model, Result) else model
+    config = config or (model.config if isinstance(model, Result) else None)
     ids = find_pairs(pairs, space.vocabulary, space.trained)
     known = (ids >= 0).all(1)
     contexts = count_contexts(space.passages, space.trained, _SLQS_WINDOW)
