@@ -101,7 +101,10 @@ def mine_found(
     topics = []
     for index, terms in enumerate(lists):
         named = np.count_nonzero(found.mentioned[:, index])
+        own = found.mentions[index].seeds
+        common = ", ".join(spelled[seed] for seed in own[space.vocabulary.is_stop[own]])
         problems = {
+            f"ambiguous: every use of {common!r} counts, in any case or sense": bool(common),
             f"thin evidence: named in only {named} passages; add seeds": named < _ENOUGH_PASSAGES,
             f"thin evidence: only {len(terms)} of {count} terms found support": len(terms) < count,
             "drift: these terms seldom come with the name; check them": has_drifted[index],

@@ -12,6 +12,7 @@ from cate_jax.occurrences import Occurrences
 from topic_core import Vocabulary
 from topic_core.metrics import pairwise_npmi
 
+_BACKGROUND = 0.6
 _PURE_ENOUGH = 0.76  # above this class share, reach matters more than purity
 _LOYAL_ENOUGH = 0.3
 _COHERENCE_WEIGHT = 2.5
@@ -77,8 +78,11 @@ def select_by_evidence(
     """
     vocabulary = found.corpus.vocabulary
     alone = vocabulary.counts / np.maximum(vocabulary.counts @ vocabulary.contains, 1)
+    share = class_share(found, evidence, _BACKGROUND)
+    # A short list is better than one padded with terms that any category could claim.
+    least_share = max(0.5, 1.2 / (share.shape[1] + _BACKGROUND))
     scores = (
-        np.minimum(class_share(found, evidence, background=0.6), _PURE_ENOUGH) ** 8
+        np.where(share >= least_share, np.minimum(share, _PURE_ENOUGH), 0) ** 8
         * np.where(evidence.support >= _LEAST_SUPPORT, evidence.support, 0)
         * closeness(word_vectors[found.ids], evidence.centres) ** 0.25
         * np.minimum(evidence.loyalty / _LOYAL_ENOUGH, 1) ** 2

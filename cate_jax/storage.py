@@ -59,7 +59,7 @@ def export(result: "Result", folder: str | os.PathLike[str]) -> None:
         "category_vectors.txt": (list(result.topics), result.category_vectors, False),
         "specificity.txt": (terms, space.specificity[space.trained, None], False),
     }
-    with staged_folder(Path(folder).expanduser()) as stage:
+    with staged_folder(Path(folder).expanduser(), "export") as stage:
         formats.write_topics(stage / "topics.txt", result.topics)
         for name, table in tables.items():
             formats.write_vectors(stage / name, *table)

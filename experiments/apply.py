@@ -36,7 +36,7 @@ def main(arguments: Sequence[str]) -> None:
     model = Path(values["model"]).expanduser()
     job = load_jobs()[model_kind(model)]
     folder = Path(files.output or "results/apply").expanduser()
-    check_output(folder, model)
+    check_output(folder, saves_model=False)
     inputs = Inputs(files, RunOptions(), Timer())
     outputs = job.apply(model, inputs.documents.texts)
     finish(folder, outputs, inputs, {"model": str(model)} | dataclasses.asdict(files), started)

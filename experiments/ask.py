@@ -54,7 +54,7 @@ def main(arguments: Sequence[str]) -> None:
         raise InputError("--tree has its own names. Leave out --categories, --add and --reject.")
     folder = Path(ask.output).expanduser()
     if remines or ask.tree:
-        check_output(folder, model=Path(ask.model) if ask.tree else None)
+        check_output(folder, saves_model=remines)
     inputs = Inputs(FileOptions(), RunOptions(categories=ask.categories), Timer())
     with inputs.timer("load"):
         result = cate_jax.load(ask.model)

@@ -26,7 +26,7 @@ def finish(
         seconds = {**inputs.timer.seconds, **outputs.seconds, "write": now - writing}
         seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
         return {
-            "documents": len(labels) or len(inputs.documents.texts),
+            "documents": len(inputs.documents.texts) if inputs.was_read else len(labels) or None,
             **outputs.metrics,
             "scores": scores,
             "source": inputs.documents.source if inputs.was_read else None,

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from topic_core.errors import InputError
-from topic_core.staging import check_writable, is_written, staged_folder
+from topic_core.staging import check_writable, staged_folder, written_files
 
 _NAMES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "model", "export")
 _FORMULA = re.compile(r"(?!-?[\d.]+$)(\s*[=+\-@]|[\t\r])")
@@ -32,19 +32,20 @@ class Outputs:
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
 
-def check_output(folder: Path, model: Path | None = None) -> None:
-    """Fail before the long work if the results could not be written, or would remove `model`."""
-    saved = model.expanduser().resolve() if model else None
-    if saved and is_written(folder, saved):
-        raise InputError(f"Writing to {folder} would replace the model. Choose another --output.")
-    check_writable(folder, _NAMES)
+def check_output(folder: Path, saves_model: bool) -> None:
+    """Fail before the long work if the results could not be written, or would cost a model."""
+    if not saves_model and Path("model/model.json") in written_files(folder, "results"):
+        raise InputError(
+            f"Writing to {folder} would remove the model in it. Choose another --output."
+        )
+    check_writable(folder, "results", _NAMES)
 
 
 def write_outputs(
     folder: Path, outputs: Outputs, ids: Sequence[str] | None, metrics: Callable[[], dict[str, Any]]
 ) -> None:
     """Replace an earlier run's files. `metrics` is called last, so that it can time the rest."""
-    with staged_folder(folder) as stage:
+    with staged_folder(folder, "results") as stage:
         if outputs.documents is not None:
             rows = {"row": range(len(outputs.documents["label"])), **outputs.documents}
             _write_table(stage / "documents.csv", {**rows, "id": ids} if ids else rows)

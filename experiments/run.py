@@ -53,8 +53,10 @@ def main(arguments: Sequence[str]) -> None:
     options = dataclasses.replace(job.OPTIONS, **take_settings(values, job.OPTIONS))
     if values:
         raise InputError(f"{run.model} has no setting {', '.join(values)}. --help lists its own.")
+    if files.corpus and getattr(options, "saved_model", ""):
+        raise InputError("A saved model brings its own corpus. Leave out --corpus.")
     folder = Path(files.output or Path("results", Path(config_name).stem)).expanduser()
-    check_output(folder)
+    check_output(folder, saves_model=hasattr(job, "apply"))
 
     inputs = Inputs(files, run, Timer())
     request = Request(

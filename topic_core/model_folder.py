@@ -38,7 +38,7 @@ def save_model(
         "arrays": {name: [table.dtype.name, table.shape] for name, table in tables.items()},
         "details": details,
     }
-    with staged_folder(Path(folder).expanduser()) as stage:
+    with staged_folder(Path(folder).expanduser(), "model") as stage:
         # Orbax refuses arrays of size zero; their shape in the header is all there is to them.
         filled = {name: table for name, table in tables.items() if table.size}
         ocp.Checkpointer(_handler()).save(stage.resolve() / "arrays", filled)

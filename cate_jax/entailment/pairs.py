@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from topic_core import InputError
 from topic_core.text.files import format_suffix, read_text, split_lines
-from topic_core.text.reading import _WORKBOOKS
+from topic_core.text.reading import WORKBOOK_SUFFIXES
 from topic_core.text.tables import Row, column_key, delimited_rows, sheet_rows
 
 Pairs: TypeAlias = str | os.PathLike[str] | Iterable[Sequence[str]]
@@ -69,7 +69,7 @@ def read_pairs(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
 
 def _filled_rows(path: Path) -> list[Row]:
     """Return the rows from the header on, without a title, comments or empty rows."""
-    if format_suffix(path) in _WORKBOOKS:
+    if format_suffix(path) in WORKBOOK_SUFFIXES:
         rows = sheet_rows(path, "hyponym")
     else:
         lines = [line for line in split_lines(read_text(path)[0]) if not line.startswith("#")]

@@ -5,7 +5,7 @@ A job module imports quickly, and has:
 - `CONFIG`, `TEXT_SETTINGS` and `OPTIONS`: default instances of the dataclasses whose fields are
   the model's flags. `type(CONFIG).paper(**changes)` gives the paper's algorithm.
 - `run(request: Request) -> Outputs`.
-- `apply(model: Path, texts: list[str]) -> Outputs`, for a model saved with the job's name as kind.
+- `apply(model: Path, texts: list[str]) -> Outputs`, if it saves a model, under its name as kind.
 """
 
 import dataclasses

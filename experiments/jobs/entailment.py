@@ -2,7 +2,6 @@
 
 import dataclasses
 import sys
-from pathlib import Path
 
 import cate_jax
 from experiments.jobs import Request
@@ -42,21 +41,20 @@ def run(request: Request) -> Outputs:
     if options.saved_model:
         with timer("load"):
             result = cate_jax.load(options.saved_model)
-        space, config, documents = result.space, result.config, result.documents.table()
+        space, config = result.space, result.config
     else:
         texts = request.texts()
         with timer("tokenise"):
             corpus = build_corpus(texts, request.text_settings)
         entailment.find_pairs(pairs, corpus.vocabulary, trained_terms(corpus, config))  # fail early
         space = cate_jax.embed(corpus, config, progress=request.progress, timer=timer)
-        documents = None
     if request.progress and options.vec_norm:
         print("Running the baselines. --novec_norm skips the slow one.", file=sys.stderr)
     with timer("compare"):
         found = entailment.compare(space, pairs, vec_norm=options.vec_norm, config=config)
     return Outputs(
         summary=str(found),
-        documents=documents,
+        documents=None,
         metrics={
             "tokens": len(space.words.ids),
             "pairs": len(pairs),
@@ -67,7 +65,3 @@ def run(request: Request) -> Outputs:
         seconds=timer.seconds,
         tables={"pairs.csv": found.table()},
     )
-
-
-def apply(model: Path, texts: list[str]) -> Outputs:
-    raise InputError("Entailment labels no documents. Use --config=bless with --saved_model.")

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -76,6 +78,12 @@ def test_paths_make_a_tree():
 
 
 def test_children_are_mined_within_their_parent_and_are_more_specific(fitted, themed):
+    # The made-up terms are all equally specific, so give them some spread.
+    kappa = np.random.default_rng(0).uniform(1, 9, len(fitted.vocabulary)) * fitted.space.trained
+    space = dataclasses.replace(fitted.space, specificity=kappa)
+    fitted = dataclasses.replace(
+        fitted, space=space, config=dataclasses.replace(fitted.config, num_terms=5)
+    )
     tree = fitted.mine_tree("Outdoors > football, Outdoors > sailing, cooking, astronomy")
     assert list(tree.topics)[:3] == ["Outdoors", "Outdoors > football", "Outdoors > sailing"]
     leaves = [label.rpartition(" > ")[2] for label in tree.labels]
@@ -83,6 +91,6 @@ def test_children_are_mined_within_their_parent_and_are_more_specific(fitted, th
     general = np.median([fitted.specificity(term) for term in tree.topics["Outdoors"]])
     for child in ("football", "sailing"):
         terms = tree.topics[f"Outdoors > {child}"]
-        assert terms and set(terms[:2]) <= themed.terms[child] - set(tree.topics["Outdoors"])
+        assert terms and set(terms) <= themed.terms[child] - set(tree.topics["Outdoors"])
         assert min(map(fitted.specificity, terms)) > general
         assert set(tree.rows[f"Outdoors > {child}"]) < set(tree.rows["Outdoors"])

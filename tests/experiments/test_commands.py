@@ -65,7 +65,7 @@ def test_apply_repeats_the_labels_and_spares_the_model(output, corpus, tmp_path)
     flags = [f"--model={output / 'model'}", f"--corpus={corpus}", "--id_column=key"]
     apply.main([*flags, f"--output={tmp_path}"])
     assert table(tmp_path / "documents.csv") == table(output / "documents.csv")
-    with pytest.raises(InputError, match="would replace the model"):
+    with pytest.raises(InputError, match="would remove the model"):
         apply.main([*flags, f"--output={output}"])
 
 
@@ -126,7 +126,7 @@ def test_mistakes_get_a_message_and_write_nothing(corpus, tmp_path, flags, messa
 
 def test_a_users_file_in_the_way_stops_the_run_first(tmp_path):
     (tmp_path / "documents.csv").write_text("mine")
-    with pytest.raises(InputError, match="not written by this program"):
+    with pytest.raises(InputError, match="not written by this command"):
         run.main(["--corpus=unread.csv", "--categories=a", f"--output={tmp_path}"])
 
 

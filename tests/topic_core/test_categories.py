@@ -77,3 +77,9 @@ def test_an_absent_name_gets_suggestions_unless_it_labels_seeds():
     with pytest.raises(InputError, match="'tractor' does not occur"):
         counts(texts, "agriculture: tractor")
     assert counts(texts, "Rural life: farms") == [{"Rural life": 0, "farms": 1}]
+
+
+def test_names_may_hold_punctuation():
+    texts = ["Rock & roll in St. Louis, Côte d'Ivoire", "rock", "roll"]
+    names = ["rock & roll", "St. Louis", "Côte d'Ivoire"]
+    assert counts(texts, names) == [{name: 1} for name in names]

@@ -8,8 +8,8 @@ from topic_core import InputError, build_corpus, load_model, save_model
 from topic_core.staging import staged_folder
 
 
-def write(folder, **files):
-    with staged_folder(folder) as stage:
+def write(folder, purpose="test", **files):
+    with staged_folder(folder, purpose) as stage:
         for name, text in files.items():
             (stage / name).write_text(text)
 
@@ -21,11 +21,12 @@ def contents(folder):
 def test_our_files_are_replaced_and_others_are_left(tmp_path):
     write(tmp_path, a="1", b="1")
     (tmp_path / "notes").write_text("mine")
+    write(tmp_path, "other", c="1")
     write(tmp_path, a="2")
-    assert contents(tmp_path) == {"a": "2", "notes": "mine"}
-    with pytest.raises(InputError, match="not written by this program"):
+    assert contents(tmp_path) == {"a": "2", "c": "1", "notes": "mine"}
+    with pytest.raises(InputError, match="not written by this command"):
         write(tmp_path, a="3", notes="3")
-    assert contents(tmp_path) == {"a": "2", "notes": "mine"}
+    assert contents(tmp_path) == {"a": "2", "c": "1", "notes": "mine"}
 
 
 @pytest.mark.parametrize("failing_move", range(4))
@@ -47,7 +48,7 @@ def test_an_interruption_at_any_move_leaves_the_old_files(tmp_path, monkeypatch,
 def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "precious").write_text("mine")
     write(tmp_path / "out", a="1")
-    (tmp_path / "out/.written.json").write_text('["../precious"]')
+    (tmp_path / "out/.written-test.json").write_text('["../precious"]')
     write(tmp_path / "out", b="1")
     assert (tmp_path / "precious").read_text() == "mine"
 

@@ -29,7 +29,7 @@ def split(texts, **options):
         ),
         ("தமிழ் हिन्दी ΟΔΟΣ Москва", "தமிழ்|हिन्दी|οδος|москва"),
         ("see https://a.example/b?c or me@a.example &amp; l'amour", "see|or|amour"),
-        ("ﬁne\u00a0soft\u00adware™ \x1b[0m", "fine|software|0m"),
+        ("ﬁne\u00a0soft\u00adware™ \x1b[32mis<br /><B>on</B>", "fine|software|is|on"),
         ("half \ud83d an emoji", "half|an|emoji"),
     ],
 )

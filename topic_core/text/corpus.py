@@ -86,7 +86,7 @@ def encode(texts: Iterable[str | None], vocabulary: Vocabulary) -> Corpus:
 
 def encode_words(words: Words, vocabulary: Vocabulary) -> Corpus:
     """`encode` for documents that are already split into words."""
-    matches = without_overlaps(find_phrases(words, vocabulary.phrases))
+    matches = without_overlaps(find_phrases(words, vocabulary.phrases, vocabulary.kept))
     strings, ids, offsets, _ = _join(words, vocabulary.phrases, matches)
     term_ids = np.array([vocabulary.index.get(string, -1) for string in strings], np.int32)
     return Corpus(*_drop_unknown(term_ids[ids], offsets), vocabulary, words)
@@ -105,7 +105,7 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Sequence[str]) -
         phrases = list(dict.fromkeys(phrases + mined))
 
     # A phrase that mostly loses to overlapping ones would take its words under the cut with it.
-    matches = find_phrases(words, phrases)
+    matches = find_phrases(words, phrases, keep)
     wins = np.bincount(without_overlaps(matches).phrase, minlength=len(phrases))
     least = max(settings.min_count, settings.min_documents, settings.phrase_min_documents)
     worthwhile = (wins >= least) | np.array([phrase in keep for phrase in phrases], bool)

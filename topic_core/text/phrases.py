@@ -1,6 +1,6 @@
 """Find phrases by normalised pointwise mutual information, and cut text into them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -111,26 +111,41 @@ def _index_in(keys: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     return pc.index_in(pa.array(keys), value_set=pa.array(distinct)).fill_null(-1).to_numpy()
 
 
-def find_phrases(words: Words, phrases: Sequence[str]) -> Matches:
-    """Return every occurrence of the phrases, overlapping or not."""
+def find_phrases(words: Words, phrases: Sequence[str], typed: Collection[str] = ()) -> Matches:
+    """Return every occurrence of the phrases, overlapping or not.
+
+    Those that a user `typed` may span punctuation, as "St. Louis" and "rock & roll" do.
+    """
+    is_typed = np.array([phrase in typed for phrase in phrases], bool)
+    inside = np.ones(len(words.ids) + 1, bool)
+    inside[words.offsets] = False
+    found = (
+        _find(words, phrases, ~is_typed, np.append(words.attached, False)),
+        _find(words, phrases, is_typed, inside),
+    )
+    return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _find(
+    words: Words, phrases: Sequence[str], wanted: np.ndarray, attached: np.ndarray
+) -> Matches:
     word_ids = {word: index for index, word in enumerate(words.strings)}
     spelled = {
         index: [word_ids[word] for word in parts]
         for index, parts in enumerate(phrase.split(" ") for phrase in phrases)
-        if len(parts) > 1 and all(word in word_ids for word in parts)
+        if wanted[index] and len(parts) > 1 and all(word in word_ids for word in parts)
     }
     size = len(words.strings)
     nodes = {index: spelling[0] for index, spelling in spelled.items()}
     opens = np.zeros(size, bool)
     opens[list(nodes.values())] = True
-    attached = np.append(words.attached, False)
     start = np.flatnonzero(opens[words.ids])
     node = words.ids[start].astype(np.int64)
     found = [Matches(*np.zeros((3, 0), np.int64))]
     length = 1
     while nodes:  # walk one level down a trie of the phrases, at all positions at once
-        wanted = np.array([nodes[index] * size + spelled[index][length] for index in nodes])
-        edges, children = np.unique(wanted, return_inverse=True)
+        keys = np.array([nodes[index] * size + spelled[index][length] for index in nodes])
+        edges, children = np.unique(keys, return_inverse=True)
         longer = attached[start + length]
         start = start[longer]
         node = _index_in(node[longer] * size + words.ids[start + length], edges)

@@ -15,7 +15,7 @@ from topic_core.text.tables import Row, cell_text, column_key, delimited_rows, s
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _JSON = (".jsonl", ".ndjson", ".json")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TEXT_FILES = (".txt", ".text", ".md", ".rst", "")
 _LONGEST_COLUMN_NAME = 4  # words
 
@@ -51,7 +51,7 @@ def read_documents(
         source |= details
     elif suffix == ".parquet":
         rows = _parquet_rows(path)
-    elif suffix in _WORKBOOKS:
+    elif suffix in WORKBOOK_SUFFIXES:
         rows = _without_empty_rows(sheet_rows(path, wanted))
     else:
         text, source["encoding"] = read_text(path, encoding)

@@ -24,6 +24,8 @@ _TOKEN = regex.compile(
     | (?i:https?://|ftp://|www\.)[^\n]+                     # addresses are not words
     | (?<![\w.+-])[\w.+-]++@\w[\w.-]*
     | &(?:amp|quot|lt|gt|nbsp|apos|\#\d+);                  # nor is left-over HTML
+    | (?i:</?(?:[abip]|br|div|em|li|span|strong|ul)(?:/?>|(?=\n)))
+    | \x1b\[[\d;]*m                                         # nor are terminal colours
     | (?i:(?:[cdjlmnst]|qu)'(?=[aeiouhàâéèêîô]\p{{L}}))     # l'amour
     | (
           (?>(?:\p{{L}}\.)+\p{{L}}(?!\w)\.?)(?!_)           # u.s.
