@@ -26,6 +26,7 @@ _HELD_OUT_SHARE = 0.2
 _LEAST_HELD_OUT = 50
 _FINER = (2, 3)  # times as many topics as asked for, before they are merged
 _STANDARD_ERRORS = 2.0  # by which the held-out agreement must rise
+_LEAST_GAIN = 0.02  # as a share of it; near-identical topics differ surely but not usefully
 
 
 def refine_on_held_out(
@@ -74,7 +75,8 @@ class _Contest:
         entry = self._entry(move, trial, scores) | {"accepted": False}
         self.rounds.append(entry)
         gains = scores - self.agreement
-        if gains.mean() <= _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5:
+        noise = _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5
+        if gains.mean() <= max(noise, _LEAST_GAIN * abs(self.agreement.mean())):
             return False
         fitted = on_whole_corpus()
         entry |= self._whole_scores(fitted[0])

@@ -17,6 +17,8 @@ Rows = TypeVar("Rows", scipy.sparse.csr_array, np.ndarray)
 _CONTEXT_RATIO = 1.5
 # PMI is highest for rare terms that met once. This power of the count favours repeated evidence.
 _EVIDENCE_POWER = 0.25
+# Beyond this many pairs, those that met once are most of the time and memory, and are dropped.
+_MOST_PAIRS = 2**24
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ def build_matrices(bags: Bags, config: Config) -> Matrices:
     if config.alpha != 0:
         windows = bags.windows(config.window).counts()
         if config.weighting == "tfidf":
-            context = positive_pmi(windows.sign(), _EVIDENCE_POWER)
+            context = positive_pmi(windows.sign(), _EVIDENCE_POWER, _MOST_PAIRS)
         else:
             context = positive_pmi(windows)
     alpha = config.alpha
@@ -75,16 +77,20 @@ def weigh_documents(
 
 
 def positive_pmi(
-    window_term: scipy.sparse.csr_array, evidence_power: float = 0.0
+    window_term: scipy.sparse.csr_array, evidence_power: float = 0.0, most_pairs: float = np.inf
 ) -> scipy.sparse.csr_array:
     """Return max(0, log(n_ij n / n_i n_j)) * n_ij^power, for the co-occurrence counts n_ij.
 
     A term co-occurs with itself, and n_i and n are the sums of a row and of all counts.
+    If there are over `most_pairs` pairs, those that met once are left out.
     """
     pairs = window_term.T.tocsr() @ window_term
+    totals = np.maximum(window_term.T @ window_term.sum(axis=1, dtype=np.float64), 1e-9)
+    if pairs.nnz > most_pairs:
+        pairs.data[pairs.data == 1] = 0
+        pairs.eliminate_zeros()
     # Symmetric, so its columns read as rows; converting sorts them in linear time.
     pairs = pairs.tocsc().T
-    totals = np.maximum(pairs.sum(axis=1, dtype=np.float64), 1e-9)
     share = (np.sqrt(totals.sum()) / totals).astype(np.float32)
     ratio = pairs.data * np.repeat(share, np.diff(pairs.indptr)) * share[pairs.indices]
     pairs.data = np.maximum(np.log(ratio), 0) * pairs.data ** np.float32(evidence_power)

@@ -5,7 +5,7 @@ import pytest
 
 from seanmf_jax import Config
 from seanmf_jax.bags import Bags
-from seanmf_jax.matrices import build_matrices, squared_norm
+from seanmf_jax.matrices import build_matrices, positive_pmi, squared_norm
 
 TERMS = 9
 
@@ -49,6 +49,14 @@ def test_default_matrices_match_loops(seed):
     ppmi, together = slow_ppmi(map(set, documents))
     np.testing.assert_allclose(matrices.term_context.toarray(), ppmi * together**0.25, atol=1e-5)
     assert matrices.alpha * squared_norm(matrices.term_context) == pytest.approx(1.5 * 30)
+
+
+def test_pairs_that_met_once_go_when_there_are_too_many():
+    documents = random_documents(0)[:6]
+    ppmi, together = slow_ppmi(documents)
+    assert ppmi[together == 1].any()
+    found = positive_pmi(bags_of(documents).counts(), most_pairs=10).toarray()
+    np.testing.assert_allclose(found, ppmi * (together > 1), atol=1e-5)
 
 
 def test_alpha_zero_is_plain_nmf():
