@@ -35,6 +35,16 @@ class Labelling:
     terms: list[list[str]]  # those that did most for the label
     probabilities: Float[np.ndarray, "document category"]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Labelling"]) -> "Labelling":
+        return cls(
+            labels=[label for part in parts for label in part.labels],
+            confidence=np.concatenate([part.confidence for part in parts]),
+            in_scope=np.concatenate([part.in_scope for part in parts]),
+            terms=[terms for part in parts for terms in part.terms],
+            probabilities=np.concatenate([part.probabilities for part in parts]),
+        )
+
     def table(self) -> dict[str, Any]:
         """Return the columns of `documents.csv`, ready for `pandas.DataFrame`."""
         return {

@@ -30,22 +30,26 @@ def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
     """Return more terms of the examples' kind.
 
     Nearness alone gives what goes with a country, such as its currency. Another country is near to
-    all the examples at once, and the text lists it beside them. Each term found joins the examples.
+    all the examples at once, as a word and as a context, and the text lists it beside them. Each
+    term found joins the examples.
     """
-    vocabulary = space.vocabulary
-    vectors = unit_rows(space.centred_vectors)
+    vocabulary, corpus = space.vocabulary, space.corpus
+    contexts = space.context_vectors - space.context_vectors[space.trained][:5000].mean(0)
+    vectors = unit_rows(np.hstack([unit_rows(space.centred_vectors), unit_rows(contexts)]))
+    in_lists = coordinations(corpus, [np.flatnonzero(space.trained)])[:, 0]
+    fixed = (vectors @ vectors[list(examples)].T).min(1)
+    fixed += 0.3 * np.log(np.minimum((in_lists + 0.2) / (vocabulary.counts + 20), 0.1))
     free = space.trained & ~vocabulary.is_stop & (vocabulary.leads_name < 0.6)
-    members = list(examples)
-    listed_with = coordinations(space.corpus, [np.array([term]) for term in members]) > 0
-    partners = listed_with.sum(1)
-    to_examples = (vectors @ vectors[members].T).min(1)
-    free &= ~variants(vocabulary, [vocabulary.terms[term] for term in members])
-    while len(members) < len(examples) + count and free.any():
-        nearness = to_examples + 2 * vectors @ vectors[members].mean(0)
-        best = int(np.argmax(np.where(free, nearness + 0.3 * np.log1p(partners), -np.inf)))
-        members.append(best)
-        partners += coordinations(space.corpus, [np.array([best])])[:, 0] > 0
-        free &= ~variants(vocabulary, [vocabulary.terms[best]])
+    partners = np.zeros(len(vocabulary))
+    members: list[int] = []
+    joining = list(examples)
+    while joining:
+        members += joining
+        partners += (coordinations(corpus, [np.array([term]) for term in joining]) > 0).sum(1)
+        free &= ~variants(vocabulary, [vocabulary.terms[term] for term in joining])
+        scores = fixed + 2 * vectors @ vectors[members].mean(0) + 0.6 * np.log1p(partners)
+        wanted = free.any() and len(members) < len(examples) + count
+        joining = [int(np.argmax(np.where(free, scores, -np.inf)))] if wanted else []
     return [vocabulary.terms[term] for term in members[len(examples) :]]
 
 

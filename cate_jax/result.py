@@ -26,8 +26,9 @@ from cate_jax.revising import (
 from cate_jax.space import Space
 from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
 from cate_jax.tree import Tree, mine_tree, parse_tree
-from topic_core import CategoryNames, InputError, Timer, Vocabulary, encode, parse_categories
+from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
 from topic_core.categories import parse_entries
+from topic_core.text.corpus import encode_batches
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -84,12 +85,14 @@ class Result:
 
     def predict(self, texts: Iterable[str | None]) -> Labelling:
         """Label new documents of any length, tokenised just as the corpus was."""
-        return label_documents(self.classifier, encode(texts, self.vocabulary), self.names)
+        parts = encode_batches(texts, self.vocabulary)
+        return Labelling.joined([label_documents(self.classifier, p, self.names) for p in parts])
 
     def embed(self, texts: Iterable[str | None]) -> Float[np.ndarray, "document dim"]:
         """Return a unit vector for each document, or zeros if it has no known term."""
-        features = tf_idf(term_counts(encode(texts, self.vocabulary)), self.classifier.idf)
-        return unit_rows(features @ self.space.centred_vectors)
+        counts = map(term_counts, encode_batches(texts, self.vocabulary))
+        idf, words = self.classifier.idf, self.space.centred_vectors
+        return np.concatenate([unit_rows(tf_idf(part, idf) @ words) for part in counts])
 
     def remine(
         self,

@@ -69,10 +69,10 @@ def parse_tree(paths: str | Iterable[str]) -> list[Node]:
 
 
 def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer) -> Tree:
-    """A child's terms are not its ancestors', and have a higher κ than its parent's usual term."""
+    """Mine from the top down. A term that a child lists is then taken from its parent's list."""
     everyone = [category for root in roots for category in root.walk()]
     space = space.keeping(term for category in everyone for term in category.terms)
-    size, vocabulary = len(space.passage_counts), space.vocabulary
+    size = len(space.passage_counts)
     tree = Tree({}, {}, [""] * size, np.ones(size))
 
     def descend(
@@ -95,14 +95,34 @@ def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer)
             for row in tree.rows[path]:
                 tree.labels[row] = path
             if node.children:
-                taken = topic.terms + vocabulary.spell(node.category.terms)
-                ids = [vocabulary.index[term] for term in taken if term in vocabulary.index]
-                general = space.specificity <= np.median(space.specificity[ids])
-                barred = excluded | general | variants(vocabulary, taken)
-                descend(node.children, path + SEPARATOR, own, barred)
+                before = len(tree.details)
+                descend(node.children, path + SEPARATOR, own, excluded | _too_general(topic, space))
+                below = list(tree.details.values())[before:]
+                tree.details[path] = _what_children_leave(topic, below, space)
 
-    descend(roots, "", np.ones(size, bool), np.zeros(len(vocabulary), bool))
+    descend(roots, "", np.ones(size, bool), np.zeros(len(space.vocabulary), bool))
     return tree
+
+
+def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:
+    """A child's terms must have a higher κ than its parent's name, or its broadest term."""
+    index = space.vocabulary.index
+    terms = [*parent.terms, *space.vocabulary.spell([parent.name])]
+    kappa = [space.specificity[index[term]] for term in terms if term in index]
+    return space.specificity <= min(kappa, default=0)
+
+
+def _what_children_leave(parent: Topic, children: Sequence[Topic], space: Space) -> Topic:
+    """List the broadest of the parent's terms that no descendant lists, in their own order."""
+    index = space.vocabulary.index
+    taken = variants(space.vocabulary, [term for child in children for term in child.terms])
+    left = [term for term in parent.terms + parent.further_terms if not taken[index[term]]]
+    broadest = sorted(left, key=lambda term: space.specificity[index[term]])[: len(parent.terms)]
+    return dataclasses.replace(
+        parent,
+        terms=[term for term in left if term in broadest],
+        further_terms=[term for term in left if term not in broadest],
+    )
 
 
 def _with_descendants(node: Node, space: Space) -> Category:

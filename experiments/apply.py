@@ -6,6 +6,7 @@ python -m experiments.apply --model=results/cate/model --corpus=new.csv --output
 import dataclasses
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from experiments.command import parse_flags, run_command, take_settings
@@ -19,6 +20,7 @@ from topic_core import InputError, Timer, setting
 @dataclasses.dataclass(frozen=True)
 class _Choice:
     model: str = setting("", "The model folder of an earlier run.")
+    embed: bool = setting(False, "Also write vectors.npy, with a CatE vector for each document.")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -30,6 +32,8 @@ def main(arguments: Sequence[str]) -> None:
     if not (values.get("model") and files.corpus):
         raise InputError("Give --model=DIR/model and --corpus=FILE.")
 
+    import numpy as np
+
     from experiments.finish import finish
     from topic_core.model_folder import model_kind
 
@@ -39,6 +43,12 @@ def main(arguments: Sequence[str]) -> None:
     check_output(folder, saves_model=False)
     inputs = Inputs(files, RunOptions(), Timer())
     outputs = job.apply(model, inputs.documents.texts)
+    if values.get("embed"):
+        if outputs.embed is None:
+            raise InputError("--embed needs a CatE model. This one's weights are in documents.csv.")
+        outputs = dataclasses.replace(
+            outputs, folders={"vectors.npy": partial(np.save, arr=outputs.embed())}
+        )
     finish(folder, outputs, inputs, {"model": str(model)} | dataclasses.asdict(files), started)
 
 

@@ -29,6 +29,8 @@ class Outputs:
     metrics: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # `tokens`, `scores`, ...
     seconds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # by stage
     tables: Mapping[str, Mapping[str, Sequence[Any]]] = dataclasses.field(default_factory=dict)
+    embed: Callable[[], Any] | None = None  # gives a vector for each document
+    # Other files or folders, each with the function that writes it.
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
 

@@ -12,7 +12,7 @@ import scipy.sparse
 
 from seanmf_jax.config import TEXT_SETTINGS
 from topic_core.errors import InputError
-from topic_core.text.corpus import Corpus, _is_stop
+from topic_core.text.corpus import Corpus, mark_stop_words
 from topic_core.text.files import read_text, split_lines
 from topic_core.text.stop_words import STOP_WORDS
 from topic_core.text.tokens import Words
@@ -81,7 +81,7 @@ def _corpus(tokens: np.ndarray, offsets: np.ndarray, terms: list[str]) -> Corpus
     vocabulary = Vocabulary(
         terms=tuple(terms),
         counts=counts[order],
-        is_stop=_is_stop(terms, STOP_WORDS),
+        is_stop=mark_stop_words(terms, STOP_WORDS),
         leads_name=np.zeros(len(terms)),
         phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
         settings=dataclasses.replace(TEXT_SETTINGS, lowercase=lowercase),

@@ -24,7 +24,9 @@ def suite_names() -> list[str]:
 class BenchmarkOptions:
     """What to time."""
 
-    suite: str = setting("cate", f"Suites to run, with commas between: {', '.join(suite_names())}.")
+    suite: str = setting(
+        "cate,seanmf", f"Suites to run, with commas between: {', '.join(suite_names())}."
+    )
     corpus: str = setting("", "Corpus to time; the demo's unless given.")
     text_column: str = setting("", "Column that holds the text, where it is not named 'text'.")
     categories: str = setting("", "Category names for the corpus, as for experiments.run.")

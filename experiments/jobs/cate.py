@@ -63,4 +63,10 @@ def apply(model: Path, texts: list[str]) -> Outputs:
         result = cate_jax.load(model)
     with timer("label"):
         labelled = result.predict(texts)
-    return Outputs(str(labelled), labelled.table(), result.topics, seconds=timer.seconds)
+    return Outputs(
+        str(labelled),
+        labelled.table(),
+        result.topics,
+        seconds=timer.seconds,
+        embed=lambda: result.embed(texts),
+    )

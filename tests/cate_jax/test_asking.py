@@ -88,7 +88,12 @@ def test_children_are_mined_within_their_parent_and_are_more_specific(fitted, th
     assert list(tree.topics)[:3] == ["Outdoors", "Outdoors > football", "Outdoors > sailing"]
     leaves = [label.rpartition(" > ")[2] for label in tree.labels]
     assert np.mean(np.array(leaves) == themed.themes) > 0.95
-    general = np.median([fitted.specificity(term) for term in tree.topics["Outdoors"]])
+    general = min(
+        map(
+            fitted.specificity,
+            fitted.remine("x: football | sailing, cooking, astronomy").topics["x"],
+        )
+    )
     for child in ("football", "sailing"):
         terms = tree.topics[f"Outdoors > {child}"]
         assert terms and set(terms) <= themed.terms[child] - set(tree.topics["Outdoors"])

@@ -67,3 +67,10 @@ def test_the_linear_fit_is_logistic_regression():
         own = own - own.mean(1, keepdims=True) * (own.shape[1] > 1)
         np.testing.assert_allclose(own, reference, atol=0.3)
         assert np.abs(reference).max() > 1.5 and np.isfinite(bias).all()
+
+
+def test_batches_do_not_show(fitted, themed, monkeypatch):
+    texts = themed.texts[:40]
+    whole = fitted.predict(texts).table(), fitted.embed(texts)
+    monkeypatch.setattr("topic_core.text.corpus._BATCH_CHARACTERS", 1000)
+    np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from experiments import apply, ask, benchmark, run
@@ -63,7 +64,8 @@ def test_the_folder_holds_what_fit_gives(output, fitted):
 
 def test_apply_repeats_the_labels_and_spares_the_model(output, corpus, tmp_path):
     flags = [f"--model={output / 'model'}", f"--corpus={corpus}", "--id_column=key"]
-    apply.main([*flags, f"--output={tmp_path}"])
+    apply.main([*flags, f"--output={tmp_path}", "--embed"])
+    assert np.load(tmp_path / "vectors.npy").shape == (1201, 24)
     assert table(tmp_path / "documents.csv") == table(output / "documents.csv")
     with pytest.raises(InputError, match="would remove the model"):
         apply.main([*flags, f"--output={output}"])
@@ -83,8 +85,8 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
     (tmp_path / "tree.txt").write_text(
         "Outdoors > football\n\nOutdoors > sailing\ncooking\nastronomy\n"
     )
-    ask.main([*flags, f"--tree={tmp_path / 'tree.txt'}"])
-    assert "Outdoors > sailing" in {row["label"] for row in table(tmp_path / "a/documents.csv")}
+    ask.main([*flags, f"--tree={tmp_path / 'tree.txt'}", f"--output={tmp_path / 'b'}"])
+    assert "Outdoors > sailing" in {row["label"] for row in table(tmp_path / "b/documents.csv")}
 
 
 def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys):
@@ -158,7 +160,7 @@ def test_the_benchmark_gives_the_peers_the_same_text(corpus, tmp_path, monkeypat
     peer.write_text(f'#!/bin/sh\ncp "$2" "{tmp_path}/text"\ncp "$4" "{tmp_path}/names"\n')
     peer.chmod(0o755)
     monkeypatch.chdir(ROOT)
-    flags = [f"--corpus={corpus}", "--categories=cooking, astronomy: milky way"]
+    flags = ["--suite=cate", f"--corpus={corpus}", "--categories=cooking, astronomy: milky way"]
     benchmark.main([*flags, f"--authors_binary={peer}", f"--output={tmp_path / 'rows.json'}"])
     *_, ours, gensim, authors = json.loads((tmp_path / "rows.json").read_text())["cate"]
     assert gensim["times_ours"] == pytest.approx(gensim["seconds"] / ours["seconds"])

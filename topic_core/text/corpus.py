@@ -1,7 +1,7 @@
 """Documents as term ids."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,10 @@ from topic_core.errors import InputError
 from topic_core.text.phrases import Matches, find_phrases, mine_phrases, without_overlaps
 from topic_core.text.settings import TextSettings
 from topic_core.text.stop_words import CONNECTORS, STOP_WORDS
-from topic_core.text.tokens import Words, normalise_terms, split_words
+from topic_core.text.tokens import Words, normalise_terms, split_words, text_batches
 from topic_core.text.vocabulary import Vocabulary
 
+_BATCH_CHARACTERS = 30_000_000
 _UNSPACED_RUN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 
 
@@ -84,6 +85,11 @@ def encode(texts: Iterable[str | None], vocabulary: Vocabulary) -> Corpus:
     return encode_words(split_words(texts, vocabulary.settings.lowercase), vocabulary)
 
 
+def encode_batches(texts: Iterable[str | None], vocabulary: Vocabulary) -> Iterator[Corpus]:
+    """`encode` a part at a time, so that memory does not grow with the number of documents."""
+    return (encode(batch, vocabulary) for batch in text_batches(texts, _BATCH_CHARACTERS))
+
+
 def encode_words(words: Words, vocabulary: Vocabulary) -> Corpus:
     """`encode` for documents that are already split into words."""
     matches = without_overlaps(find_phrases(words, vocabulary.phrases, vocabulary.kept))
@@ -97,7 +103,7 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Sequence[str]) -
     stop_words = STOP_WORDS | set(normalise_terms(settings.extra_stop_words))
     phrases = sorted({term for term in keep if " " in term}, key=lambda t: (-t.count(" "), t))
     if settings.phrases:
-        content = ~_is_stop(words.strings, stop_words) & ~_matching(words.strings, " ")
+        content = ~mark_stop_words(words.strings, stop_words) & ~_matching(words.strings, " ")
         connector = np.array([word.lower() in CONNECTORS for word in words.strings])
         mined = mine_phrases(
             words, content, connector, settings.phrase_threshold, settings.phrase_min_documents
@@ -126,7 +132,7 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Sequence[str]) -
     vocabulary = Vocabulary(
         terms=terms,
         counts=counts[order],
-        is_stop=_is_stop(terms, stop_words),
+        is_stop=mark_stop_words(terms, stop_words),
         leads_name=np.round(leading[order] / np.maximum(counts[order], 1), 2),
         phrases=tuple(phrase for phrase, wanted in zip(phrases, worthwhile, strict=True) if wanted),
         kept=tuple(dict.fromkeys(keep)),
@@ -183,7 +189,9 @@ def _matching(strings: Sequence[str], pattern: str) -> Bool[np.ndarray, "string"
     return found.to_numpy(zero_copy_only=False)
 
 
-def _is_stop(strings: Sequence[str], stop_words: frozenset[str]) -> Bool[np.ndarray, "string"]:
+def mark_stop_words(
+    strings: Sequence[str], stop_words: frozenset[str]
+) -> Bool[np.ndarray, "string"]:
     listed = np.array([string.lower() in stop_words for string in strings], bool)
     return listed | ~_matching(strings, r"\pL")
 

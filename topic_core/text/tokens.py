@@ -61,7 +61,7 @@ class Words:
 def split_words(texts: Iterable[str | None], lowercase: bool = True) -> Words:
     """Tokenise documents. `None` and NaN are empty documents."""
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        batches = list(pool.map(_split_at_spaces, _batches(texts)))
+        batches = list(pool.map(_split_at_spaces, text_batches(texts, _BATCH_CHARACTERS)))
     distinct = pa.concat_arrays([chunks.dictionary for chunks, _ in batches]).dictionary_encode()
     pieces = _split_chunks(distinct.dictionary.to_pylist(), lowercase)
     chunk_ids = distinct.indices.to_numpy()
@@ -87,7 +87,8 @@ def normalise_terms(terms: Iterable[str], lowercase: bool = True) -> list[str]:
     ]
 
 
-def _batches(texts: Iterable[str | None]) -> Iterator[list[str]]:
+def text_batches(texts: Iterable[str | None], characters: int) -> Iterator[list[str]]:
+    """Yield the documents in one or more lists of about so many characters. None is ever cut."""
     if isinstance(texts, str | bytes) or hasattr(texts, "columns") or not np.iterable(texts):
         raise InputError(
             f"Expected a list of strings, one a document, but got a {type(texts).__name__}. "
@@ -102,7 +103,7 @@ def _batches(texts: Iterable[str | None]) -> Iterator[list[str]]:
             text = ""
         batch.append(text)
         size += len(text)
-        if size >= _BATCH_CHARACTERS:
+        if size >= characters:
             yield batch
             batch, size = [], 0
     yield batch
