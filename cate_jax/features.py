@@ -12,9 +12,10 @@ _LEAD_TOKENS = 25
 
 def weighted_counts(corpus: Corpus) -> scipy.sparse.csr_array:
     """Return documents x terms counts in which early terms weigh more."""
-    places = np.arange(len(corpus.tokens)) - np.repeat(corpus.offsets[:-1], corpus.lengths)
+    offsets = corpus.offsets.astype(np.int32)
+    places = np.arange(offsets[-1], dtype=np.int32) - np.repeat(offsets[:-1], corpus.lengths)
     weights = 1 + np.exp(places.astype(np.float32) / -_LEAD_TOKENS)
-    entries = (weights, corpus.tokens, corpus.offsets.astype(np.int32))
+    entries = (weights, corpus.tokens, offsets)
     return scipy.sparse.csr_array(entries, shape=(len(corpus), len(corpus.vocabulary)))
 
 
@@ -30,10 +31,13 @@ def tf_idf(
     features = counts.copy()
     features.data = (1 + np.log(counts.data)) * idf[counts.indices]
     features.eliminate_zeros()
-    lengths = np.sqrt(np.bincount(entry_rows(features), features.data**2, counts.shape[0]))
+    squares = scipy.sparse.csr_array(
+        (features.data**2, features.indices, features.indptr), counts.shape
+    )
+    lengths = np.sqrt(squares @ np.ones(counts.shape[1], np.float32))
     features.data /= np.repeat(lengths, np.diff(features.indptr))
     return features
 
 
 def entry_rows(matrix: scipy.sparse.csr_array) -> np.ndarray:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
-from cate_jax.candidates import name_vectors, unit_rows, variants
+from cate_jax.candidates import name_vectors, variants
 from cate_jax.classifier import Classifier
 from cate_jax.config import Config
-from cate_jax.evidence import Evidence, gather_evidence
+from cate_jax.drift import drifted, rein_in
+from cate_jax.evidence import gather_evidence
 from cate_jax.occurrences import Occurrences, count_occurrences, require_candidates
 from cate_jax.selection import select_by_evidence, select_by_rank
 from cate_jax.space import Space
@@ -21,22 +22,6 @@ from topic_core.metrics import topic_npmi
 
 _FURTHER_TERMS = 20
 _ENOUGH_PASSAGES = 15
-# A list has drifted when both its cosine with the name and its loyalty are under these.
-_NEAR_NAME, _LOYAL = 0.72, 0.45
-
-
-def drifted(
-    found: Occurrences, evidence: Evidence, word_vectors: np.ndarray, lists: Sequence[Sequence[int]]
-) -> Bool[np.ndarray, "category"]:
-    """Tell which lists point away from their name, and seldom share a passage with it."""
-    names = name_vectors(word_vectors, found.corpus.vocabulary, found.mentions)
-    verdicts = np.zeros(len(lists), bool)
-    for category, terms in enumerate(list(terms[:10]) for terms in lists):
-        if terms:
-            cosine = names[category] @ unit_rows(word_vectors[terms].sum(0))
-            loyalty = np.median(evidence.loyalty[np.searchsorted(found.ids, terms), category])
-            verdicts[category] = cosine < _NEAR_NAME and loyalty < _LOYAL
-    return verdicts
 
 
 class Mined(NamedTuple):
@@ -89,10 +74,14 @@ def mine_found(
         count, words = config.num_terms, space.word_vectors
         evidence = gather_evidence(found, words, space.passage_vectors)
         ranked = select_by_evidence(found, evidence, words, count + _FURTHER_TERMS)
+        strays = drifted(found, evidence, words, ranked)
+        if strays.any():
+            evidence, emphasis = rein_in(found, evidence, words, strays)
+            ranked = select_by_evidence(found, evidence, words, count + _FURTHER_TERMS, emphasis)
         lists = [terms[:count] for terms in ranked] if chosen is None else chosen
         rows = [np.searchsorted(found.ids, terms).tolist() for terms in lists]
         coherence = topic_npmi(found.passages.T, rows)
-        has_drifted = drifted(found, evidence, words, lists)
+        has_drifted = strays if chosen is None else drifted(found, evidence, words, lists)
     with timer("classify"):
         best = [terms[:10] for terms in ranked]
         classifier = train_classifier(found, evidence, space, best, config.seed)
@@ -107,7 +96,7 @@ def mine_found(
             f"ambiguous: every use of {common!r} counts, in any case or sense": bool(common),
             f"thin evidence: named in only {named} passages; add seeds": named < _ENOUGH_PASSAGES,
             f"thin evidence: only {len(terms)} of {count} terms found support": len(terms) < count,
-            "drift: these terms seldom come with the name; check them": has_drifted[index],
+            "drift: it leans into another theme; check its terms, or add seeds": has_drifted[index],
         }
         topics.append(
             Topic(

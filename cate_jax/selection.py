@@ -15,7 +15,7 @@ from topic_core.metrics import pairwise_npmi
 _BACKGROUND = 0.6
 _PURE_ENOUGH = 0.76  # above this class share, reach matters more than purity
 _LOYAL_ENOUGH = 0.3
-_COHERENCE_WEIGHT = 2.5
+_COHERENCE_WEIGHT = 4.0
 _LEAST_SUPPORT = 1.5  # passages
 
 
@@ -69,7 +69,11 @@ def select_by_rank(
 
 
 def select_by_evidence(
-    found: Occurrences, evidence: Evidence, word_vectors: Float[np.ndarray, "vocab dim"], count: int
+    found: Occurrences,
+    evidence: Evidence,
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    count: int,
+    emphasis: Float[np.ndarray, "candidate category"] | float = 1.0,
 ) -> list[list[int]]:
     """Return up to `count` term ids a category, best first.
 
@@ -78,6 +82,8 @@ def select_by_evidence(
     """
     vocabulary = found.corpus.vocabulary
     alone = vocabulary.counts / np.maximum(vocabulary.counts @ vocabulary.contains, 1)
+    # Two Latin letters are more often a code or a piece of a name than a term.
+    readable = np.array([0.3 if len(t) < 3 and t.isascii() else 1 for t in vocabulary.terms])
     share = class_share(found, evidence, _BACKGROUND)
     # A short list is better than one padded with terms that any category could claim.
     least_share = max(0.5, 1.2 / (share.shape[1] + _BACKGROUND))
@@ -86,8 +92,9 @@ def select_by_evidence(
         * np.where(evidence.support >= _LEAST_SUPPORT, evidence.support, 0)
         * closeness(word_vectors[found.ids], evidence.centres) ** 0.25
         * np.minimum(evidence.loyalty / _LOYAL_ENOUGH, 1) ** 2
-        * np.sqrt(alone[found.ids, None])
+        * (np.sqrt(alone) * readable)[found.ids, None]
     )
+    scores *= emphasis
     lists = []
     for category, pool in enumerate(top_rows(scores, 6 * max(count, 10)).T):
         pool = pool[scores[pool, category] > 0]

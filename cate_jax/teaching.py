@@ -38,6 +38,8 @@ def train_classifier(
     usable = space.trained & ((spread >= 3) | is_name)
     idf = (usable * (1 + np.log((counts.shape[0] + 1) / (spread + 1)))).astype(np.float32)
     features = tf_idf(counts, idf)
+    listed = _root_counts(counts, terms)
+    del counts
     on_device = SparseMatrix.from_scipy(features)
 
     def fit(
@@ -52,7 +54,7 @@ def train_classifier(
     guesses = log_softmax((features @ guesser.weights + guesser.bias)[:, :-1], 1)
     by_lexicon = np.maximum(evidence.votes - evidence.name_votes, 0)
     marks = 2 * _root_counts(weighted_counts(found.corpus), names) + by_lexicon
-    marks += 1.5 * _root_counts(counts, terms)
+    marks += 1.5 * listed
     vectors = space.passage_vectors + 0.5 * unit_rows(features @ space.centred_vectors)
     by_theme, theme_scope = _theme_logits(vectors, evidence, seed)
 

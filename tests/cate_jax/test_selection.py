@@ -3,6 +3,11 @@ import pytest
 
 import cate_jax
 from cate_jax import rank_product
+from cate_jax.drift import drifted, rein_in
+from cate_jax.evidence import gather_evidence
+from cate_jax.occurrences import count_occurrences
+from cate_jax.selection import select_by_evidence
+from topic_core import find_mentions, parse_categories
 
 
 @pytest.mark.parametrize("shortlist", [0, 8])
@@ -62,15 +67,20 @@ def test_no_term_is_in_two_lists(cluttered):
     assert len(listed) == len(set(listed))
 
 
-def test_a_list_that_belongs_elsewhere_is_flagged_as_drift(fitted):
-    from cate_jax.evidence import gather_evidence
-    from cate_jax.mining import drifted
-    from cate_jax.occurrences import count_occurrences
-    from topic_core import find_mentions, parse_categories
-
+def test_a_list_that_belongs_elsewhere_is_flagged_and_reined_in(fitted, themed):
     space, index = fitted.space, fitted.vocabulary.index
     mentions = find_mentions(space.corpus, parse_categories("cooking, football"))
     found = count_occurrences(space.passages, mentions)
     evidence = gather_evidence(found, space.word_vectors, space.passage_vectors)
     lists = [[index[t] for t in own] for own in (["oven", "garlic"], ["mast", "keel"])]
     assert drifted(found, evidence, space.word_vectors, lists).tolist() == [False, True]
+
+    labels = evidence.labels.copy()
+    labels[:, 1] = np.array(themed.themes) == "sailing"
+    astray = evidence._replace(labels=labels, support=found.passages @ labels)
+    repaired, emphasis = rein_in(found, astray, space.word_vectors, np.array([False, True]))
+    for given, theme in (((astray, 1.0), "sailing"), ((repaired, emphasis), "football")):
+        terms = select_by_evidence(found, given[0], space.word_vectors, 5, given[1])[1]
+        assert terms and {fitted.vocabulary.terms[t] for t in terms} <= themed.terms[theme] | {
+            theme
+        }

@@ -198,7 +198,9 @@ def mark_stop_words(
 
 def _refuse_unspaced_text(words: Words) -> None:
     counts = np.bincount(words.ids, minlength=len(words.strings))
-    sentences = counts[_matching(words.strings, f"(?:{_UNSPACED_RUN}\\pM*){{8}}")].sum()
+    long = [i for i, word in enumerate(words.strings) if len(word) >= 8 and not word.isascii()]
+    unspaced = _matching([words.strings[i] for i in long], f"(?:{_UNSPACED_RUN}\\pM*){{8}}")
+    sentences = counts[long][unspaced].sum()
     if sentences > 0.2 * counts.sum():
         raise InputError(
             "The text has no spaces between its words, as in Chinese, Japanese or Thai. Segment it "

@@ -129,7 +129,7 @@ def find_phrases(words: Words, phrases: Sequence[str], typed: Collection[str] = 
 def _find(
     words: Words, phrases: Sequence[str], wanted: np.ndarray, attached: np.ndarray
 ) -> Matches:
-    word_ids = {word: index for index, word in enumerate(words.strings)}
+    word_ids = {word: index for index, word in enumerate(words.strings)} if wanted.any() else {}
     spelled = {
         index: [word_ids[word] for word in parts]
         for index, parts in enumerate(phrase.split(" ") for phrase in phrases)

@@ -19,7 +19,7 @@ from topic_core.errors import InputError
 
 _PIECE = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
 _TOKEN = regex.compile(
-    rf"""
+    rf"""(?|
       (\n)                                                  # the end of a chunk
     | (?i:https?://|ftp://|www\.)[^\n]+                     # addresses are not words
     | (?<![\w.+-])[\w.+-]++@\w[\w.-]*
@@ -39,7 +39,7 @@ _TOKEN = regex.compile(
           (?: (?:\+\+|\#)(?![\p{{L}}\#+]) )?                # c++, c#
       ) (?:'[sS](?!\w))?
     | [^\n]
-    """,
+    )""",
     regex.VERBOSE,
 )
 _OPEN_ACRONYM = r"^((?:\pL\.)+\pL)$"
@@ -143,8 +143,9 @@ def _split_chunks(chunks: list[str], lowercase: bool) -> _Pieces:
     text = "\n".join(["", *chunks, ""])
     for look_alike, plain in _LOOK_ALIKES.items():
         text = text.replace(look_alike, plain)
+    # Each match gives a line end, a word, or nothing for what lies between words.
     found = _TOKEN.findall(unicodedata.normalize("NFKC", text))
-    matches = pa.array([end or word for end, word in found], pa.large_string())
+    matches = pa.array(found, pa.large_string())
     is_end = pc.equal(matches, "\n").to_numpy(zero_copy_only=False)
     is_word = (pc.binary_length(matches).to_numpy() > 0) & ~is_end
     ends, places = np.flatnonzero(is_end), np.flatnonzero(is_word)
