@@ -1,0 +1,27 @@
+"""Models of every format version, fitted on the made-up corpus, must keep working."""
+
+from pathlib import Path
+
+import pytest
+
+import cate_jax
+import seanmf_jax
+from topic_core.model_folder import FORMAT_VERSION
+
+FOLDERS = [Path(__file__).parent / "saved_models" / str(v + 1) for v in range(FORMAT_VERSION)]
+TEXTS = ["goal keeper referee", "garlic butter oven", "comet orbit galaxy"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_cate(folder, themed):
+    result = cate_jax.load(folder / "cate")
+    assert result.predict(TEXTS).labels == ["football", "cooking", "astronomy"]
+    assert len(result.documents.labels) == 150
+    assert result.remine(add="sailing").topics["sailing"][0] in themed.terms["sailing"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_seanmf(folder):
+    model = seanmf_jax.load(folder / "seanmf")
+    for text, label in zip(TEXTS, model.predict(TEXTS), strict=True):
+        assert set(text.split()) & set(model.top_terms()[label])
