@@ -25,7 +25,7 @@ from cate_jax.revising import (
 )
 from cate_jax.space import Space
 from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
-from cate_jax.tree import Tree, mine_tree, parse_tree
+from cate_jax.tree import Tree, TreeNames, mine_tree, parse_tree
 from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
 from topic_core.categories import parse_entries
 from topic_core.text.corpus import encode_batches
@@ -74,7 +74,9 @@ class Result:
     def coarse_to_fine(self, name: str, bands: int = 4, count: int = 5) -> list[Band]:
         """Return a category's terms in bands of rising specificity, as in the paper's Table 6."""
         topic = self.details[require_position(name, self.names)]
-        return specificity_bands(topic, self.vocabulary, self.space.specificity, bands, count)
+        return specificity_bands(
+            topic, self.vocabulary, self.space.specificity, _positive(bands), count
+        )
 
     def vector(self, term: str) -> Float[np.ndarray, "dim"]:
         return self.space.word_vectors[self.space.term_id(term)]
@@ -149,11 +151,12 @@ class Result:
         """Return up to `count` topics of the documents that the names do not cover."""
         categories = [topic.category for topic in self.details]
         size, seed = self.config.num_terms, self.config.seed
-        return propose_topics(self.space, categories, self.documents, count, size, seed)
+        return propose_topics(self.space, categories, self.documents, _positive(count), size, seed)
 
-    def mine_tree(self, paths: str | Iterable[str]) -> Tree:
+    def mine_tree(self, paths: TreeNames, num_terms: int | None = None) -> Tree:
         """Mine names such as `"sports > tennis, sports > golf, music"`, each within its parent."""
-        return mine_tree(self.space, parse_tree(paths), self.config, Timer())
+        config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
+        return mine_tree(self.space, parse_tree(paths), config, self.details)
 
     def words(self) -> dict[str, Any]:
         """Return the columns of `words.csv`: each term that has a vector, most frequent first."""
@@ -191,6 +194,12 @@ class Result:
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write topics, vectors and κ as the authors' program does. gensim opens the vectors."""
         storage.export(self, folder)
+
+
+def _positive(count: int) -> int:
+    if count < 1:
+        raise InputError(f"Ask for at least 1, not {count}.")
+    return count
 
 
 def load(folder: str | os.PathLike[str]) -> Result:

@@ -47,10 +47,11 @@ def all_rejections(
     An entry `name: term | term` applies to that category, and a bare term to all.
     """
     names = [category.name for category in categories]
-    rejected: dict[str, list[str]] = {name: [] for name in names}
+    everywhere = [t for t in earlier[0].rejected if all(t in other.rejected for other in earlier)]
+    rejected = {name: list(everywhere) for name in names}
     for topic in earlier:
         if (at := position_of(topic.name, names)) is not None:
-            rejected[names[at]] += topic.rejected
+            rejected[names[at]] = list(topic.rejected)
     for entry in parse_entries(reject):
         owners = [names[require_position(entry.name, names)]] if entry.seeds else names
         terms = [space.vocabulary.terms[space.term_id(t)] for t in entry.seeds or [entry.name]]

@@ -1,8 +1,10 @@
 """Mine a tree of names, each level within its parent's documents."""
 
 import dataclasses
+import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -11,12 +13,14 @@ from cate_jax.candidates import variants
 from cate_jax.classifier import label_documents
 from cate_jax.config import Config
 from cate_jax.mining import mine
+from cate_jax.revising import all_rejections
 from cate_jax.space import Space
 from cate_jax.topics import Topic, describe_topics
 from topic_core import Category, InputError, Timer, parse_categories
 from topic_core.categories import parse_entries
 
 SEPARATOR = " > "
+TreeNames: TypeAlias = str | Iterable[Any] | Mapping[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,12 +56,22 @@ class Tree:
         )
 
 
-def parse_tree(paths: str | Iterable[str]) -> list[Node]:
-    """Parse paths such as `"sports > tennis, sports > golf, music"`. Any name may have seeds."""
+def _paths_of(tree: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(tree, Mapping):
+        for name, children in tree.items():
+            yield prefix + name
+            yield from _paths_of(children or (), f"{prefix}{name}>")
+        return
+    for path in tree.replace("\n", ",").split(",") if isinstance(tree, str) else tree:
+        yield from [prefix + path] if isinstance(path, str) else _paths_of(path, prefix)
+
+
+def parse_tree(paths: TreeNames) -> list[Node]:
+    """Parse paths such as `"sports > tennis, sports > golf, music"`, or nested mappings."""
     roots: list[Node] = []
-    for path in paths.replace("\n", ",").split(",") if isinstance(paths, str) else paths:
+    for path in _paths_of(paths):
         level = roots
-        for category in parse_entries(path.split(">")):
+        for category in parse_entries(re.split("-?>", path)):
             same = [n for n in level if n.category.name.casefold() == category.name.casefold()]
             node = same[0] if same else Node(category, [])
             seeds = tuple(dict.fromkeys(node.category.seeds + category.seeds))
@@ -68,11 +82,13 @@ def parse_tree(paths: str | Iterable[str]) -> list[Node]:
     return roots
 
 
-def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer) -> Tree:
+def mine_tree(
+    space: Space, roots: Sequence[Node], config: Config, earlier: Sequence[Topic]
+) -> Tree:
     """Mine from the top down. A term that a child lists is then taken from its parent's list."""
     everyone = [category for root in roots for category in root.walk()]
     space = space.keeping(term for category in everyone for term in category.terms)
-    size = len(space.passage_counts)
+    size, rejected = len(space.passage_counts), all_rejections(space, earlier, everyone, ())
     tree = Tree({}, {}, [""] * size, np.ones(size))
 
     def descend(
@@ -80,7 +96,7 @@ def mine_tree(space: Space, roots: Sequence[Node], config: Config, timer: Timer)
     ) -> None:
         categories = [_with_descendants(node, space) for node in nodes]
         try:
-            mined = mine(space.within(inside), categories, config, timer, excluded=excluded)
+            mined = mine(space.within(inside), categories, config, Timer(), rejected, excluded)
         except InputError as error:
             if not prefix:
                 raise

@@ -7,6 +7,7 @@
 --categories, --add, --reject and --tree write an output folder. The other questions only print.
 """
 
+import csv
 import dataclasses
 import textwrap
 import time
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import cate_jax
 from experiments.command import parse_flags, run_command, take_settings
-from experiments.inputs import Inputs, list_file
+from experiments.inputs import Inputs, listed_lines
 from experiments.jobs.cate import result_outputs
 from experiments.options import FileOptions, RunOptions
 from experiments.outputs import Outputs, check_output
@@ -65,24 +66,36 @@ def main(arguments: Sequence[str]) -> None:
         result = result.remine(inputs.categories or None, **changes, num_terms=ask.count or None)
         outputs = result_outputs(result)
     elif ask.tree:
-        outputs = _tree_outputs(result, ask.tree)
+        outputs = _tree_outputs(result, ask)
     if outputs:
         from experiments.finish import finish
 
-        finish(folder, outputs, inputs, vars(ask), started)
+        finish(folder, _with_ids(outputs, Path(ask.model).expanduser()), inputs, vars(ask), started)
     answers = list(_answers(result, ask))
     if answers or not outputs:
         print("\n".join(answers) or result)
 
 
-def _tree_outputs(result: "cate_jax.Result", typed: str) -> Outputs:
-    from topic_core.text.files import read_text, split_lines
-
-    file = list_file(typed)
-    tree = result.mine_tree(split_lines(read_text(file)[0]) if file else typed)
+def _tree_outputs(result: "cate_jax.Result", ask: Questions) -> Outputs:
+    lines = listed_lines(ask.tree)
+    if lines and any(line[0].isspace() for line in lines) and not any(">" in x for x in lines):
+        raise InputError(f"{ask.tree} is indented. Write a path a line, as in 'sports > golf'.")
+    tree = result.mine_tree(lines or ask.tree, ask.count or None)
     return Outputs(
         str(tree), {"label": tree.labels, "confidence": tree.confidence.tolist()}, tree.topics
     )
+
+
+def _with_ids(outputs: Outputs, model: Path) -> Outputs:
+    """Carry over the id column of the run that the model came from, if it lies beside it."""
+    earlier = model.parent / "documents.csv"
+    if outputs.documents is None or not earlier.is_file():
+        return outputs
+    with earlier.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        ids = [row["id"] for row in csv.DictReader(file) if "id" in row]
+    if len(ids) != len(outputs.documents["label"]):
+        return outputs
+    return dataclasses.replace(outputs, documents={**outputs.documents, "id": ids})
 
 
 def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:

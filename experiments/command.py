@@ -69,7 +69,12 @@ def take_settings(values: dict[str, Any], group: Any) -> dict[str, Any]:
 def _converted(value: Any, field: dataclasses.Field[Any]) -> Any:
     """Leave a value that does not convert as it is: the dataclass then says what it wants."""
     if field.type is str and isinstance(value, list):
-        return "\n".join(map(str, value))
+        return "".join(f"{entry}\n" for entry in value)
+    if field.type is str and isinstance(value, dict):  # a table of names and their seeds
+        seeds = (
+            own if isinstance(own, str) else " | ".join(map(str, own)) for own in value.values()
+        )
+        return "".join(f"{name}: {own}\n" for name, own in zip(value, seeds, strict=True))
     for kind in typing.get_args(field.type) or (field.type,):
         if kind in (int, float) and isinstance(value, str):
             try:

@@ -16,8 +16,22 @@ _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
 def list_file(typed: str) -> Path | None:
     """Return the file that a flag names, or `None` if the flag is itself the list."""
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 (`Path` fails on an unknown ~user)
-    looks_like_one = path.suffix.lower() in _LIST_SUFFIXES and "," not in typed
+    looks_like_one = (
+        path.suffix.lower() in _LIST_SUFFIXES and "," not in typed and "\n" not in typed
+    )
     return path if looks_like_one or (len(typed.encode()) < 255 and path.is_file()) else None
+
+
+def listed_lines(typed: str) -> list[str] | None:
+    """Return the lines of the file that a flag names, without blank ones and comments."""
+    file = list_file(typed) if typed else None
+    if file is None:
+        return None
+
+    from topic_core.text.files import read_text, split_lines
+
+    lines = split_lines(read_text(file)[0])
+    return [line for line in lines if line.strip() and not line.startswith("#")]
 
 
 class Inputs:

@@ -15,7 +15,7 @@ from typing import Any
 
 from experiments.command import parse_flags, run_command, take_settings
 from experiments.configs import config_names, read_config
-from experiments.inputs import Inputs
+from experiments.inputs import Inputs, listed_lines
 from experiments.jobs import Request, load_jobs
 from experiments.options import FileOptions, RunOptions
 from experiments.outputs import check_output
@@ -49,6 +49,8 @@ def main(arguments: Sequence[str]) -> None:
     job = jobs[run.model]
     make_config = type(job.CONFIG).paper if run.paper else type(job.CONFIG)
     config = make_config(**take_settings(values, job.CONFIG))
+    if isinstance(stop_words := values.get("extra_stop_words"), str):
+        values["extra_stop_words"] = listed_lines(stop_words) or stop_words
     text = dataclasses.replace(job.TEXT_SETTINGS, **take_settings(values, TextSettings))
     options = dataclasses.replace(job.OPTIONS, **take_settings(values, job.OPTIONS))
     if values:

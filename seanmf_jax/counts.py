@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,11 @@ from topic_core.text.vocabulary import Vocabulary
 
 def corpus_from_counts(counts: Any, terms: Iterable[str]) -> Corpus:
     """Wrap a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
+    if isinstance(terms, Mapping):  # a vectoriser's `vocabulary_`, which is not in column order
+        terms = sorted(terms, key=terms.__getitem__)
     terms = [str(term) for term in terms]
+    if not scipy.sparse.issparse(counts) and np.ndim(counts) != 2:
+        raise InputError("`terms` names the columns of a count matrix. Leave it out for texts.")
     matrix = scipy.sparse.csr_array(counts)
     if matrix.ndim != 2 or matrix.shape[1] != len(terms):
         raise InputError(

@@ -48,6 +48,9 @@ def fit(
         text_settings: How strings become terms.
         progress: Whether slow stages show a bar on stderr.
     """
+    textual = {f.name for f in dataclasses.fields(TextSettings)} - vars(Config()).keys()
+    changes = {name: settings.pop(name) for name in textual & settings.keys()}
+    text_settings = dataclasses.replace(text_settings, **changes)
     config = _configure(config or Config(), num_topics, settings)
     named = () if categories is None else parse_categories(categories)
     monitor = Monitor(progress)

@@ -10,9 +10,8 @@ from jaxtyping import Float, Int
 from seanmf_jax.bags import Bags
 from seanmf_jax.config import Config
 from seanmf_jax.topics import Topics
-from topic_core.errors import InputError
 from topic_core.model_folder import load_model, save_model
-from topic_core.text.corpus import Corpus, encode
+from topic_core.text.corpus import Corpus, encode, encode_words
 from topic_core.text.vocabulary import Vocabulary
 
 KIND = "seanmf"
@@ -54,13 +53,13 @@ class Model:
 
     def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
         """Return each text's shares of the topics. Zeros, if none has any of its terms."""
-        if not isinstance(texts, Corpus):
-            texts = encode(texts, self.vocabulary)
-        if not set(texts.vocabulary.phrases) <= set(self.vocabulary.phrases):
-            raise InputError("This corpus joins phrases that the model does not. Pass its texts.")
-        # By spelling, as a corpus that was built apart numbers its terms in its own way.
-        ids = np.array([texts.vocabulary.index.get(term, -1) for term in self.terms])
-        return self.topics.weigh(Bags.of(texts, ids), self.config)
+        # A corpus built apart has its own phrases and frequency cut, so start from its words.
+        corpus = (
+            encode_words(texts.words, self.vocabulary)
+            if isinstance(texts, Corpus)
+            else encode(texts, self.vocabulary)
+        )
+        return self.topics.weigh(Bags.of(corpus, self.term_ids), self.config)
 
     def predict(self, texts: Iterable[str | None] | Corpus) -> list[str]:
         """Return each text's leading topic, or "" if no topic has any of its terms."""

@@ -1,6 +1,7 @@
 """Category names as people type them, and where a corpus mentions them."""
 
 import dataclasses
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from topic_core.text.corpus import Corpus
 from topic_core.text.files import read_text, split_lines
 from topic_core.text.tokens import normalise_terms
 from topic_core.text.vocabulary import Vocabulary
+
+_HEADERS = ("name", "names", "category", "categories", "label", "labels", "topic", "topics")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,10 +68,13 @@ def parse_entries(names: CategoryNames) -> list[Category]:
     """`parse_categories` without its checks: the list may be empty, and terms may repeat."""
     if isinstance(names, Mapping):
         return [
-            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds))
+            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds or ()))
             for name, seeds in names.items()
         ]
-    entries = regex.split(r"[,;\n]", names) if isinstance(names, str) else names
+    separator = "\n" if isinstance(names, str) and "\n" in names else "[,;]"
+    entries = regex.split(separator, names) if isinstance(names, str) else names
+    if entries is None:
+        return []
     return [_parse(entry) for entry in entries if str(entry).strip()]
 
 
@@ -79,7 +85,7 @@ def _parse(entry: str | Category) -> Category:
         raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
     name, _, rest = entry.partition(":")
     seeds = (seed.strip() for seed in regex.split(r"[|,;]", rest))
-    return Category(name.strip(), tuple(seed for seed in seeds if seed))
+    return Category(name.strip().strip('"'), tuple(seed for seed in seeds if seed))
 
 
 def read_categories(
@@ -90,11 +96,20 @@ def read_categories(
     In the CatE authors' format spaces separate the seeds, and `_` joins the words of a phrase.
     """
     text, _ = read_text(Path(path))
+    if Path(path).suffix.lower() == ".json":
+        try:
+            return parse_categories(json.loads(text))
+        except (json.JSONDecodeError, TypeError) as error:
+            raise InputError(
+                f"{path} must hold a JSON list of names, or names and seeds."
+            ) from error
     lines = [line.strip(" \t,;") for line in split_lines(text)]
     lines = [line.strip('"') for line in lines if line and not line.startswith("#")]
     if authors_format:
         return parse_categories([Category(w[0], tuple(w[1:])) for w in map(str.split, lines) if w])
-    if len(lines) == 1:
+    if len(lines) > 1 and lines[0].casefold() in _HEADERS:
+        del lines[0]
+    if len(lines) == 1 and regex.match(r"[^:]*[,;]", lines[0]):
         return parse_categories(lines[0])
     for line in lines:
         if regex.search(r"[,;\t]", line.partition(":")[0]):

@@ -37,6 +37,8 @@ def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
     minimum, maximum, choices = map(field.metadata.get, ("minimum", "maximum", "choices"))
     if field.type is bool and not isinstance(value, bool):
         return "true or false"
+    if field.type is str and not isinstance(value, str):
+        return "text"
     if field.type is int and not isinstance(value, numbers.Integral):
         return "a whole number"
     if field.type is float and not (isinstance(value, numbers.Real) and math.isfinite(value)):

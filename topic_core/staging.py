@@ -42,6 +42,10 @@ def written_files(folder: Path, purpose: str) -> list[Path]:
         names = list(map(Path, json.loads(_ledger(folder, purpose).read_text(encoding="utf-8"))))
     except (OSError, ValueError, TypeError):
         return []
+    for inner in [name for name in names if name.match(".written-*.json") and name.parent.parts]:
+        # A model that was saved again inside this folder has files that only its own ledger knows.
+        own = written_files(folder / inner.parent, inner.stem.removeprefix(".written-"))
+        names += [inner.parent / name for name in own if inner.parent / name not in names]
     paths = ((name, (folder / name).resolve()) for name in names)
     return [
         name for name, path in paths if path.is_relative_to(folder.resolve()) and path.is_file()

@@ -22,6 +22,7 @@ def test_rejections_last(fitted):
     result = fitted.remine(reject=[football, f"Cooking: {cooking}"]).remine(num_terms=13)
     assert len(result.topics["astronomy"]) == 13
     assert not {football, cooking} & {term for terms in result.topics.values() for term in terms}
+    assert "keel" not in fitted.remine(reject="keel").remine(add="sailing").top_terms("sailing", 30)
     with pytest.raises(InputError, match="Nearest terms: garlic"):
         fitted.remine(reject="garlik")
     with pytest.raises(InputError, match="no category 'golf'"):
@@ -73,6 +74,8 @@ def test_paths_make_a_tree():
         ("tennis", "racket"),
     ]
     assert music.children == []
+    nested = parse_tree({"sports": ["golf", {"ball": "tennis"}], "music": []})
+    assert nested == parse_tree("sports -> golf, sports > ball > tennis, music")
     with pytest.raises(InputError, match="twice"):
         parse_tree("sports > golf, music > golf")
 

@@ -82,6 +82,7 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
     ask.main([*flags, "--add=sailing", "--reject=keel"])
     topics = json.loads((tmp_path / "a/topics.json").read_text())
     assert set(topics["sailing"]) <= themed.terms["sailing"] - {"keel"}
+    assert table(tmp_path / "a/documents.csv")[0]["id"] == "'=1+1"
     (tmp_path / "tree.txt").write_text(
         "Outdoors > football\n\nOutdoors > sailing\ncooking\nastronomy\n"
     )
@@ -91,13 +92,14 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
 
 def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys):
     settings = (
-        'categories = ["Football", "cooking: garlic", "astronomy"]\nnum_terms = 5\nseed = 9\n'
+        'categories = ["Football", "cooking: garlic, oven", "astronomy"]\nnum_terms = 5\nseed = 9\n'
     )
     (tmp_path / "mine.toml").write_text(settings)
     flags = [f"--corpus={corpus}", f"--output={tmp_path}", "--seed=0", *QUICK]
     run.main([f"--config={tmp_path / 'mine.toml'}", *flags])
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["settings"]["num_terms"], metrics["settings"]["seed"]) == (5, 0)
+    assert list(metrics["categories"]["cooking"]["mentions"]) == ["cooking", "garlic", "oven"]
     printed = capsys.readouterr()
     assert printed.out.startswith("Football (") and "Training" not in printed.out
     assert printed.err.index("| garlic") < printed.err.index("Training")

@@ -50,8 +50,6 @@ def test_a_loaded_model_weighs_new_texts_as_in_training(planted, vote_rounds, tm
     river = result.labels[planted[1].index("river")]
     assert model.predict(["River3 and RIVER7!", "unheard of", ""]) == [river, "", ""]
     assert model.predict(build_corpus(["river3, river7"] * 5)) == [river] * 5
-    with pytest.raises(InputError, match="joins phrases"):
-        model.predict(build_corpus(["river3 river7"] * 5))
 
 
 def test_named_topics_come_first_and_the_rest_stay_free(planted):

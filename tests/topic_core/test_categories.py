@@ -83,3 +83,17 @@ def test_names_may_hold_punctuation():
     texts = ["Rock & roll in St. Louis, Côte d'Ivoire", "rock", "roll"]
     names = ["rock & roll", "St. Louis", "Côte d'Ivoire"]
     assert counts(texts, names) == [{name: 1} for name in names]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.json", '{"oil": null, "grain": ["wheat"]}', [("oil",), ("grain", "wheat")]),
+        ("a.csv", "Category\noil\ngrain\n", [("oil",), ("grain",)]),
+        ("a.csv", '"oil","grain"\n', [("oil",), ("grain",)]),
+        ("a.txt", "grain: wheat, corn\n", [("grain", "wheat", "corn")]),
+    ],
+)
+def test_other_forms_of_a_names_file(tmp_path, name, content, expected):
+    (tmp_path / name).write_text(content)
+    assert [category.terms for category in read_categories(tmp_path / name)] == expected

@@ -83,3 +83,12 @@ def test_a_wrong_newer_or_damaged_model_is_refused(saved):
     (folder / "model.json").write_text(json.dumps(header | {"format_version": 99}))
     with pytest.raises(InputError, match="format 99"):
         load_model(folder, "test")
+
+
+def test_a_subfolder_that_was_written_again_leaves_nothing_stale(tmp_path):
+    with staged_folder(tmp_path, "results") as stage:
+        write(stage / "model", "model", first="1")
+    write(tmp_path / "model", "model", second="2")
+    with staged_folder(tmp_path, "results") as stage:
+        write(stage / "model", "model", third="3")
+    assert contents(tmp_path / "model") == {"third": "3"}

@@ -9,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from topic_core import InputError, read_documents
+from topic_core.staging import staged_folder
 
 TEXTS = ["A café, they said; the crème brûlée was good", "NA", "", 'She said "no"\nand left', "007"]
 ROWS = [["id", "text"], *([f"r{index}", text] for index, text in enumerate(TEXTS))]
@@ -105,6 +106,11 @@ def test_the_text_column_needs_naming_only_where_there_is_a_choice(tmp_path):
         ("a.csv", 'id,text\n1,ok\n2,"never shut\n3,lost\n', "line 3"),
         ("a.csv", "text,Text\na,b\n", "several columns"),
         ("a.csv", "this first row is a document too\nand so is this\n", "header"),
+        ("a.csv", "Great service\nToo slow\n", "header"),
+        ("a.csv", "0,Slow\n1,Fine\n", "header"),
+        ("a.csv", "id,type,message\n1,text,hello\n2,image,bye\n3,text,hi\n", "--text_column"),
+        ("a.json", '{"text": {"0": "one", "1": "two"}}', "orient"),
+        ("a.json", '{"text": ["one", "two"]}', "orient"),
         ("a.csv", "text\n", "empty"),
         ("a.csv", "", "empty"),
         ("a.jsonl", '{"text": "a"}\n{oops\n', "Line 2"),
@@ -125,3 +131,27 @@ def test_the_encoding_can_be_named(tmp_path):
     assert read(tmp_path, "a.txt", "мир".encode("cp1251"), encoding="cp1251").texts == ["мир"]
     with pytest.raises(InputError, match="--encoding"):
         read(tmp_path, "a.txt", "мир".encode("cp1251"), encoding="utf-8")
+
+
+def test_an_answer_that_reads_text_is_not_the_header(tmp_path):
+    answers = ["Phone", "Email", "Post", "Text", "Phone"]
+    for rows in ([["answer"], *zip(answers)], [["id", "answer"], *enumerate(answers)]):
+        assert read(tmp_path, "a.csv", table(rows)).texts == answers
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_one_column_keeps_line_breaks_and_empty_records(tmp_path, name):
+    texts = [*TEXTS, ""]
+    assert read(tmp_path, name, table([["text"], *zip(texts)]) + "\n").texts == texts
+
+
+def test_nested_fields_are_named_by_their_path(tmp_path):
+    lines = '{"doc": {"text": "a", "lang": "en"}}\n{"doc": {"text": "b"}}'
+    assert read(tmp_path, "a.jsonl", lines, text_column="doc.text").texts == ["a", "b"]
+
+
+def test_earlier_results_in_a_folder_are_not_documents(tmp_path):
+    (tmp_path / "a.txt").write_text("mine")
+    with staged_folder(tmp_path / "results/run", "results") as stage:
+        (stage / "topics.txt").write_text("ours")
+    assert read_documents(tmp_path).texts == ["mine"]

@@ -44,7 +44,9 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
             "with the usual ending in its name."
         )
     try:
-        return data.decode(encoding).removeprefix("\ufeff"), encoding
+        return data.decode(encoding).removeprefix(
+            "\ufeff"
+        ), "ascii" if data.isascii() and b"\0" not in data else encoding
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"Cannot read {path} as {encoding}: {error}. Name its encoding with --encoding."

@@ -3,7 +3,8 @@
 import dataclasses
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _JSON = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TEXT_FILES = (".txt", ".text", ".md", ".rst", "")
-_LONGEST_COLUMN_NAME = 4  # words
+_TEXT_WORDS = re.compile(
+    r"\b(answer|body|comment|content|description|feedback|message|response|review|text|title)s?$"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,7 +87,7 @@ def _without_empty_rows(rows: list[Row]) -> list[Row]:
     """Drop rows with no cell filled, except in a single column: there they are empty documents."""
     filled = [any(map(str.strip, row)) for row in rows]
     if rows and sum(bool(name.strip()) for name in rows[0]) == 1 and any(filled):
-        return rows[: len(rows) - filled[::-1].index(True)]
+        return rows[: max(at for at, row in enumerate(rows) if row) + 1]  # less blank last lines
     return [row for row, keep in zip(rows, filled, strict=True) if keep]
 
 
@@ -111,7 +114,13 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
             f"{path} has no column named 'text'. Choose one with --text_column: {_listed(header)}."
         )
     name = header[with_letters[0]]
-    if len(name.split()) > _LONGEST_COLUMN_NAME:
+    others = [cell for at, cell in enumerate(header) if at != with_letters[0] and cell.strip()]
+    if others:  # their columns hold no letters, so a letter shows a header
+        is_header = any(character.isalpha() for cell in others for character in cell)
+    else:
+        words = len(name.split())
+        is_header = words == 1 or (words <= 3 and bool(_TEXT_WORDS.search(column_key(name))))
+    if not is_header:
         raise InputError(
             f"The first row of {path}, {name[:60]!r}, may be a document and not a header. "
             "Add a header row that names the column 'text', or pass that cell as --text_column."
@@ -134,21 +143,30 @@ def _json_rows(text: str, path: Path) -> list[Row]:
                 f"Line {number + error.lineno} of {path} is not valid JSON ({error.msg}). "
                 "Give one object a line, or one array of objects."
             ) from error
-    records = [
-        {column_key(key): value for key, value in record.items()}
-        if isinstance(record, dict)
-        else {"text": record}
-        for record in records
-    ]
+    records = [dict(_flattened(r if isinstance(r, dict) else {"text": r})) for r in records]
+    if len(records) == 1 and any("." in k or isinstance(v, list) for k, v in records[0].items()):
+        raise InputError(
+            f"{path} is one JSON object that holds others. Give one object a line, or one array "
+            "of objects, as pandas writes with orient='records'."
+        )
     header = list(dict.fromkeys(key for record in records for key in record))
     return [header, *([cell_text(record.get(key)) for key in header] for record in records)]
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Name a nested field by its path, as in `doc.text`."""
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield column_key(prefix + key), value
 
 
 def _parquet_rows(path: Path) -> list[Row]:
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read()
+        table = pyarrow.parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read().flatten()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from error
     cells = [map(cell_text, column.to_pylist()) for column in table.columns]
@@ -158,6 +176,8 @@ def _parquet_rows(path: Path) -> list[Row]:
 def _folder_rows(folder: Path, encoding: str | None) -> tuple[list[Row], dict[str, Any]]:
     names = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    outputs = {ledger.parent.relative_to(folder) for ledger in folder.rglob("*/.written-*.json")}
+    names = [name for name in names if outputs.isdisjoint(name.parents)]  # our own earlier results
     rows, encodings = [["file", "folder", "text"]], set()
     for name in names:
         if format_suffix(name) in _TEXT_FILES:

@@ -1,9 +1,9 @@
 """Rows of cells from CSV, TSV and Excel files, starting at the header."""
 
+import contextlib
 import csv
 import io
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ def cell_text(value: Any) -> str:
     """Return a typed cell as the text that a person would see in it."""
     if value is None or value != value:
         return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if isinstance(value, list):
         return " ".join(map(cell_text, value))
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -52,9 +54,12 @@ def delimited_rows(text: str, path: Path, text_column: str, usual_delimiter: str
 
     # TSV is often written without quoting, and then a stray quote would swallow the lines after it.
     tabs = len(header) - 1
-    if delimiter == "\t" and all(line.count("\t") == tabs for line in body if line):
-        return [header, *([_unquote(cell) for cell in line.split("\t")] for line in body)]
-    return [header, *_quoted_rows(body, delimiter, len(header), path, start + 1)]
+    if delimiter != "\t" or any(line.count("\t") != tabs for line in body if line):
+        return [header, *_quoted_rows(body, delimiter, len(header), path, start + 1)]
+    if not tabs:  # one column has no tabs to tell by, so it is quoted if it reads as such
+        with contextlib.suppress(InputError):
+            return [header, *_quoted_rows(body, delimiter, 1, path, start + 1)]
+    return [header, *([_unquote(c) for c in line.split("\t")] if line else [] for line in body)]
 
 
 def _header_rank(top: list[Row], start: int, named: bool) -> tuple[int, ...]:
@@ -116,13 +121,28 @@ def sheet_rows(path: Path, text_column: str) -> list[Row]:
     return next((sheets[name][start:] for name, start in starts.items()), [])
 
 
-def _naming_row(rows: Iterable[Row], column: str) -> int | None:
-    top = enumerate(itertools.islice(rows, _HEADER_SEARCH_ROWS))
-    return next((at for at, row in top if column_key(column) in map(column_key, row)), None)
+def _naming_row(rows: Sequence[Row], column: str) -> int | None:
+    """Return the row that names a column, unless rows of the table itself lie above it.
+
+    A cell of data may read "text" too. What lies above a header is narrower than it, or else is a
+    short title, and the name then does not come again as data would.
+    """
+    top = rows[:_HEADER_SEARCH_ROWS]
+    naming = [at for at, row in enumerate(top) if column_key(column) in map(column_key, row)]
+    if not naming:
+        return None
+    at = naming[0]
+    *above, own = (_filled(row) for row in top[: at + 1])
+    short_title = len(naming) == 1 and (at <= 1 or (at <= 10 and not above[-1]))
+    return at if max(above, default=0) < own or short_title else None
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _fullest_row(rows: Sequence[Row]) -> int:
     """Return the first row with two cells filled (a title has one), or else the first with any."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:_HEADER_SEARCH_ROWS]]
+    filled = [_filled(row) for row in rows[:_HEADER_SEARCH_ROWS]]
     least = 2 if sum(count > 1 for count in filled) > sum(count == 1 for count in filled) else 1
     return next((at for at, count in enumerate(filled) if count >= least), 0)

@@ -6,7 +6,7 @@ once over those alone, which are a few percent of the text.
 
 import dataclasses
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -89,7 +89,11 @@ def normalise_terms(terms: Iterable[str], lowercase: bool = True) -> list[str]:
 
 def text_batches(texts: Iterable[str | None], characters: int) -> Iterator[list[str]]:
     """Yield the documents in one or more lists of about so many characters. None is ever cut."""
-    if isinstance(texts, str | bytes) or hasattr(texts, "columns") or not np.iterable(texts):
+    if (
+        isinstance(texts, str | bytes | Mapping)
+        or hasattr(texts, "columns")
+        or not np.iterable(texts)
+    ):
         raise InputError(
             f"Expected a list of strings, one a document, but got a {type(texts).__name__}. "
             "Pass one column of a table, or topic_core.read_documents(path).texts for a file."
