@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import jax
@@ -65,12 +66,18 @@ def train(
     warmup = min(config.warmup_epochs, epochs - 1)
     with timer("compile"):
         sizes = (len(corpus.vocabulary), len(corpus), len(guide))
-        state, key = _start(config.seed, sizes, config, epochs * steps)
+        start = _start.trace(config.seed, sizes, config, epochs * steps)
+        state_shape, key_shape = start.out_info
+        with ThreadPoolExecutor(
+            1
+        ) as pool:  # XLA compiles one program while Python traces the other
+            compiled_start = pool.submit(start.lower().compile)
+            advance = train_steps.lower(
+                state_shape, stream, guide, key_shape, 0, config=config, total_steps=epochs * steps
+            ).compile()
+        state, key = compiled_start.result()(config.seed)
         if pretrained is not None:
             state = _start_from(state, pretrained)
-        advance = train_steps.lower(
-            state, stream, guide, key, 0, config=config, total_steps=epochs * steps
-        ).compile()
 
     losses = []
     chunk = max(_TOKENS_PER_REPORT * steps // len(stream.words), 1)

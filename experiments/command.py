@@ -1,6 +1,7 @@
 """What the entry points share: flags made from dataclasses, and errors without tracebacks."""
 
 import dataclasses
+import gc
 import os
 import sys
 import textwrap
@@ -23,6 +24,7 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     for stream in (sys.stdout, sys.stderr):  # a terminal may not have every term's letters
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(200_000)  # imports and rows make many objects and little garbage
     try:
         main(sys.argv[1:])
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -32,6 +34,7 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         sys.exit(130)
+    gc.freeze()  # and none needs collecting on the way out
     sys.exit(0)
 
 
