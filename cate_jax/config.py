@@ -32,7 +32,7 @@ class Config:
         0, "Tokens in a step; 0 chooses by the corpus and the device.", minimum=0
     )
     subsample: float = setting(
-        5e-5, "Frequency above which words are randomly skipped; 0 keeps all.", minimum=0
+        2e-5, "Frequency above which words are randomly skipped; 0 keeps all.", minimum=0
     )
     passage_length: int = setting(
         300, "Cut documents over twice this long into passages; 0 never cuts.", minimum=0
