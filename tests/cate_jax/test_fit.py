@@ -140,10 +140,12 @@ def test_pretrained_vectors_in_any_form_and_dimension(fitted, exported, tmp_path
     (tmp_path / "glove.txt").write_text(text.read_text().partition("\n")[2].upper())
     for path in (text, tmp_path / "v.bin", tmp_path / "glove.txt"):
         np.testing.assert_allclose(read_pretrained(path, fitted.vocabulary, 24), wanted, atol=1e-5)
-    for dimension, tolerance in ((40, 1e-5), (16, 0.05)):
+    for dimension in (40, 16):
         table = read_pretrained(text, fitted.vocabulary, dimension)
         assert table.shape[1] == dimension
-        assert np.abs(table @ table.T - wanted @ wanted.T).mean() < tolerance
+        reduced = wanted @ np.linalg.svd(wanted)[2][:dimension].T
+        reduced /= np.maximum(np.linalg.norm(reduced, axis=1, keepdims=True), 1e-9)
+        np.testing.assert_allclose(table @ table.T, reduced @ reduced.T, atol=1e-3)
     for content, message in (("goal 1 2\noven 1\n", "word2vec format"), ("zzz 1 2\n", "none of")):
         (tmp_path / "bad.txt").write_text(content)
         with pytest.raises(InputError, match=message):
