@@ -31,6 +31,7 @@ from topic_core import (
     find_mentions,
     parse_categories,
 )
+from topic_core.settings import pop_fields
 
 _LEAST_TOKENS = 200
 
@@ -136,11 +137,8 @@ def _learn(
 def _with_changes(
     config: Config, text: TextSettings | None, changes: dict[str, Any]
 ) -> tuple[Config, TextSettings | None]:
-    own, textual = (
-        {f.name: changes[f.name] for f in dataclasses.fields(group) if f.name in changes}
-        for group in (Config, TextSettings)
-    )
-    for name in changes.keys() - own.keys() - textual.keys():
+    own, textual = pop_fields(changes, Config), pop_fields(changes, TextSettings)
+    for name in changes:
         raise InputError(f"There is no setting {name!r}. See cate_jax.Config and TextSettings.")
     text = dataclasses.replace(text or TextSettings(), **textual) if textual else text
     return dataclasses.replace(config, **own), text

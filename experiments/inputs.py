@@ -39,13 +39,14 @@ class Inputs:
 
     def __init__(self, files: FileOptions, run: RunOptions, timer: Timer) -> None:
         self.files, self.run, self.timer = files, run, timer
+        self.is_authors_data = run.dataset in ("nyt", "yelp")
         self.was_read = False
-        if files.corpus and run.dataset in ("nyt", "yelp"):
+        if files.corpus and self.is_authors_data:
             raise InputError(
                 f"This config runs on the {run.dataset} data set. Put that in --data_dir, or use "
                 "--config=cate for another corpus."
             )
-        if run.categories and run.authors_categories and run.dataset not in ("nyt", "yelp"):
+        if run.categories and run.authors_categories and not self.is_authors_data:
             raise InputError("Give --categories or --authors_categories, not both.")
 
     @functools.cached_property
@@ -57,7 +58,7 @@ class Inputs:
                 if file
                 else topic_core.parse_categories(self.run.categories)
             )
-        if self.run.dataset in ("nyt", "yelp"):
+        if self.is_authors_data:
             return self._task.categories
         if self.run.authors_categories:
             return topic_core.read_categories(self.run.authors_categories, authors_format=True)
@@ -74,7 +75,7 @@ class Inputs:
     def documents(self) -> "topic_core.Documents":
         files = self.files
         columns = [name for name in (files.label_column, files.id_column) if name]
-        if self.run.dataset in ("nyt", "yelp"):
+        if self.is_authors_data:
             documents = self._task.documents
         elif files.corpus:
             with self.timer("read"):
@@ -104,7 +105,7 @@ class Inputs:
     @property
     def labels(self) -> list[str] | None:
         """The known labels, for scoring alone."""
-        in_archive = "label" if self.run.dataset in ("nyt", "yelp") else ""
+        in_archive = "label" if self.is_authors_data else ""
         return self._column(self.files.label_column or in_archive)
 
     @property

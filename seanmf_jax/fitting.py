@@ -22,6 +22,7 @@ from seanmf_jax.result import Result
 from seanmf_jax.topics import Trainer
 from topic_core.categories import CategoryNames, find_mentions, parse_categories
 from topic_core.errors import InputError
+from topic_core.settings import pop_fields
 from topic_core.text.corpus import Corpus, build_corpus
 from topic_core.text.settings import TextSettings
 
@@ -48,10 +49,7 @@ def fit(
         text_settings: How strings become terms.
         progress: Whether slow stages show a bar on stderr.
     """
-    textual = {f.name for f in dataclasses.fields(TextSettings)} - vars(Config()).keys()
-    changes = {name: settings.pop(name) for name in textual & settings.keys()}
-    text_settings = dataclasses.replace(text_settings, **changes)
-    config = _configure(config or Config(), num_topics, settings)
+    config, text_settings = _configure(config or Config(), text_settings, num_topics, settings)
     named = () if categories is None else parse_categories(categories)
     monitor = Monitor(progress)
     with monitor.timer("prepare"):
@@ -95,13 +93,16 @@ def fit(
     )
 
 
-def _configure(config: Config, num_topics: int | str | None, settings: dict[str, Any]) -> Config:
-    known = [field.name for field in dataclasses.fields(config)]
-    for name in settings.keys() - known:
-        raise InputError(f"There is no setting {name!r}. The settings: {', '.join(known)}.")
+def _configure(
+    config: Config, text: TextSettings, num_topics: int | str | None, settings: dict[str, Any]
+) -> tuple[Config, TextSettings]:
+    own = pop_fields(settings, config)  # first, as `min_documents` is a field of both
+    text = dataclasses.replace(text, **pop_fields(settings, text))
+    for name in settings:
+        raise InputError(f"There is no setting {name!r}. The settings: {', '.join(vars(config))}.")
     if num_topics is not None:
-        settings = settings | {"num_topics": num_topics}
-    return dataclasses.replace(config, **settings)
+        own["num_topics"] = num_topics
+    return dataclasses.replace(config, **own), text
 
 
 def _as_corpus(

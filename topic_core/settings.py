@@ -23,6 +23,11 @@ def setting(
     return dataclasses.field(default=default, metadata=metadata)
 
 
+def pop_fields(values: dict[str, Any], group: Any) -> dict[str, Any]:
+    """Remove the entries that are fields of a dataclass from `values`, and return them."""
+    return {f.name: values.pop(f.name) for f in dataclasses.fields(group) if f.name in values}
+
+
 def check_settings(config: Any) -> None:
     """Raise `InputError` for the first field whose value its `setting` does not allow."""
     for field in dataclasses.fields(config):
