@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topic_core.array_files import read_arrays, write_arrays
 from topic_core.errors import InputError
 from topic_core.staging import staged_folder
 from topic_core.text.vocabulary import Vocabulary
@@ -29,8 +30,6 @@ def save_model(
     details: Mapping[str, Any],
 ) -> None:
     """Write a model of some `kind`, with `details` that JSON can hold, in place of any earlier."""
-    import orbax.checkpoint as ocp
-
     tables = {name: np.asarray(array) for name, array in arrays.items()}
     header = {
         "format_version": FORMAT_VERSION,
@@ -41,7 +40,7 @@ def save_model(
     with staged_folder(Path(folder).expanduser(), "model") as stage:
         # Orbax refuses arrays of size zero; their shape in the header is all there is to them.
         filled = {name: table for name, table in tables.items() if table.size}
-        ocp.Checkpointer(_handler()).save(stage.resolve() / "arrays", filled)
+        write_arrays(stage / "arrays", filled)
         for name, content in (("vocabulary", vocabulary.to_json()), ("model", header)):
             text = json.dumps(content, ensure_ascii=False, default=lambda value: value.tolist())
             (stage / f"{name}.json").write_text(text, encoding="utf-8")
@@ -54,28 +53,20 @@ def model_kind(folder: str | os.PathLike[str]) -> str:
 
 def load_model(folder: str | os.PathLike[str], kind: str) -> SavedModel:
     """Read a model that `save_model` wrote."""
-    import orbax.checkpoint as ocp
-
     path = Path(folder).expanduser()
     header = _read_header(path)
     if header["kind"] != kind:
         raise InputError(f"{path} holds a {header['kind']} model, not a {kind} model.")
     try:
         words = json.loads((path / "vocabulary.json").read_text(encoding="utf-8"))
-        stored = ocp.Checkpointer(_handler()).restore(path.resolve() / "arrays")
+        stored = read_arrays(path / "arrays")
         arrays = {
-            name: np.asarray(stored[name]) if all(shape) else np.zeros(shape, dtype)
+            name: stored[name] if all(shape) else np.zeros(shape, dtype)
             for name, (dtype, shape) in header["arrays"].items()
         }
         return SavedModel(arrays, Vocabulary.from_json(words), header["details"])
     except Exception as error:  # orbax raises plain `Exception` for a damaged array
         raise InputError(f"The model in {path} is damaged or incomplete. Copy it again.") from error
-
-
-def _handler() -> Any:
-    import orbax.checkpoint as ocp
-
-    return ocp.PyTreeCheckpointHandler(use_compression=False)
 
 
 def _read_header(folder: Path) -> dict[str, Any]:

@@ -1,0 +1,118 @@
+"""Keep the latest state of long work on disk, so that a killed run can go on from there."""
+
+import contextlib
+import os
+import re
+import shutil
+import time
+import warnings
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import filelock
+import jax
+import numpy as np
+
+from topic_core.array_files import read_arrays, write_arrays
+from topic_core.devices import from_first_process, to_host
+from topic_core.fingerprint import fingerprint
+
+_SECONDS_BETWEEN = 40  # under a minute, with time to spare for the steps in hand and the writing
+_OURS = re.compile(r"checkpoint-[0-9a-f]{32}")
+
+_Tree = TypeVar("_Tree")
+
+
+class Checkpoints:
+    """The checkpoints of one piece of work, which its `inputs` identify. Use it in a `with`.
+
+    With no `folder` it does nothing. Of several processes only the first touches the disk, but all
+    must make the same calls.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None, *inputs: Any) -> None:
+        self.enabled = folder is not None
+        self._folder: Path | None = None
+        self._last = time.monotonic()
+        self._writing: Future[None] | None = None
+        self._exits = contextlib.ExitStack()
+        if folder is not None and jax.process_index() == 0:
+            versions = (jax.__version__, np.__version__, jax.default_backend())
+            own = Path(folder).expanduser() / f"checkpoint-{fingerprint(versions, *inputs)}"
+            with contextlib.suppress(filelock.Timeout):  # its twin is running, and keeps them
+                self._exits.enter_context(filelock.FileLock(own / "lock", timeout=0))
+                self._pool = self._exits.enter_context(ThreadPoolExecutor(1))
+                self._folder = own
+
+    def __enter__(self) -> "Checkpoints":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        with self._exits:
+            self._wait()
+
+    @property
+    def due(self) -> bool:
+        """Whether to save now, so that a kill loses under a minute."""
+        late = np.bool_(time.monotonic() - self._last > _SECONDS_BETWEEN)
+        return self.enabled and bool(from_first_process(late))
+
+    def restore(self, like: _Tree) -> _Tree | None:
+        """Return the last tree saved, as NumPy arrays in the structure and shapes of `like`."""
+        if not self.enabled:
+            return None
+        leaves, structure = jax.tree.flatten(like)
+        stored: dict[str, np.ndarray] = {}
+        for number in self._numbers()[-1:]:
+            assert self._folder
+            with contextlib.suppress(Exception):  # orbax raises plain `Exception` for damage
+                stored = read_arrays(self._folder / str(number))
+        if not from_first_process(np.bool_(bool(stored))):
+            return None
+        arrays = [
+            stored[str(index)] if str(index) in stored else np.zeros(leaf.shape, leaf.dtype)
+            for index, leaf in enumerate(leaves)
+        ]
+        return jax.tree.unflatten(structure, from_first_process(arrays))
+
+    def save(self, tree: Any) -> None:
+        """Copy a tree of arrays, and write it in the background. The last stays until then."""
+        if not self.enabled:
+            return
+        self._wait()
+        leaves = jax.tree.leaves(to_host(tree))
+        if self._folder:
+            arrays = {str(index): leaf.copy() for index, leaf in enumerate(leaves) if leaf.size}
+            self._writing = self._pool.submit(self._write, self._folder, arrays)
+        self._last = time.monotonic()
+
+    def _numbers(self) -> list[int]:
+        names = [path.name for path in self._folder.iterdir()] if self._folder else []
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def _write(self, folder: Path, arrays: dict[str, np.ndarray]) -> None:
+        target = folder / str(max(self._numbers(), default=0) + 1)
+        try:
+            write_arrays(target, arrays)
+        finally:
+            kept = {"lock", *map(str, self._numbers()[-1:])}
+            for path in folder.iterdir():
+                if path.name not in kept:
+                    shutil.rmtree(path, ignore_errors=True)
+
+    def _wait(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing and (error := writing.exception()):  # a full disk must not cost the run
+            reason = str(error).splitlines()[0][:200]
+            warnings.warn(f"Could not write a checkpoint, and went on: {reason}", stacklevel=3)
+
+
+def remove_checkpoints(folder: Path) -> None:
+    """Remove the checkpoints in a folder that no running process holds, and it too if empty."""
+    for own in folder.glob("checkpoint-*"):
+        if _OURS.fullmatch(own.name):
+            with contextlib.suppress(filelock.Timeout), filelock.FileLock(own / "lock", timeout=0):
+                shutil.rmtree(own, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        folder.rmdir()
