@@ -32,10 +32,18 @@ class Progress(NamedTuple):
     epochs: int
 
 
+class Snapshot(NamedTuple):
+    """The vectors at the end of an epoch. Category vectors are random until the warm-up ends."""
+
+    word_vectors: Float[np.ndarray, "vocab dim"]
+    category_vectors: Float[np.ndarray, "category dim"]
+
+
 class Trained(NamedTuple):
     parameters: Parameters  # on the host
     terms: list[list[int]]  # each category's terms in the last topic loss, seeds apart
     losses: list[float]  # per word, by epoch
+    snapshots: tuple[Snapshot, ...]
 
 
 def count_epochs(stream: Stream, config: Config) -> int:
@@ -51,6 +59,7 @@ def train(
     pretrained: Float[np.ndarray, "vocab dim"] | None = None,
     report: Callable[[Progress], None] = lambda _: None,
     timer: Timer | None = None,
+    keep_snapshots: bool = False,
 ) -> Trained:
     """Learn the vectors and κ, guided by the categories in `found` if there are any.
 
@@ -79,7 +88,7 @@ def train(
         if pretrained is not None:
             state = _start_from(state, pretrained)
 
-    losses = []
+    losses, snapshots = [], []
     chunk = max(_TOKENS_PER_REPORT * steps // len(stream.words), 1)
     for epoch in range(epochs):
         if found and epoch == warmup:
@@ -93,12 +102,15 @@ def train(
                 values.append(_finite(float(loss)))
                 report(Progress(epoch + (first + count) / steps, epochs))
         losses.append(float(np.mean(values)))
+        if keep_snapshots:
+            tables = (state.parameters.word_vectors, state.parameters.category_vectors)
+            snapshots.append(Snapshot(*(np.asarray(table, np.float16) for table in tables)))
         if found and epoch >= warmup:
             with timer("select"):
                 done = (epoch + 1 - warmup) / (epochs - warmup)
                 terms = next_terms(state.parameters, found, terms, done, config)
                 guide = padded_terms(found, terms, config)
-    return Trained(jax.device_get(state.parameters), terms, losses)
+    return Trained(jax.device_get(state.parameters), terms, losses, tuple(snapshots))
 
 
 @functools.partial(jax.jit, static_argnames=("sizes", "config", "total_steps"))

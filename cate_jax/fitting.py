@@ -44,6 +44,7 @@ def fit(
     text_settings: TextSettings | None = None,
     pretrained: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    snapshots: bool = False,
     **settings: Any,
 ) -> Result:
     """Find each category's own terms in a corpus, and label its documents.
@@ -56,6 +57,7 @@ def fit(
         text_settings: Settings of tokens, phrases and the frequency cut.
         pretrained: A file of word vectors to start from, in word2vec format.
         progress: Whether to show the names' counts and a progress bar on stderr.
+        snapshots: Whether to keep the vectors of every epoch, for a figure of their course.
         **settings: Changes to `config` or `text_settings`, as in `seed=1` or `min_count=3`.
 
     Raises:
@@ -63,12 +65,16 @@ def fit(
     """
     config, text_settings = _with_changes(config or Config(), text_settings, settings)
     named, timer = parse_categories(categories), Timer()
-    space, found, run = _learn(texts, named, config, text_settings, pretrained, progress, timer)
+    space, found, run = _learn(
+        texts, named, config, text_settings, pretrained, progress, timer, snapshots
+    )
     assert found is not None
     chosen = run.terms if config.selection == "rank_product" else None
     topics, classifier = mine_found(space, found, named, config, timer, chosen)
     vectors = np.asarray(run.parameters.category_vectors)
-    return Result(topics, vectors, classifier, space, config, run.losses, timer.seconds)
+    return Result(
+        topics, vectors, classifier, space, config, run.losses, timer.seconds, run.snapshots
+    )
 
 
 def embed(
@@ -94,6 +100,7 @@ def _learn(
     pretrained: str | os.PathLike[str] | None,
     progress: bool,
     timer: Timer,
+    snapshots: bool = False,
 ) -> tuple[Space, Occurrences | None, Trained]:
     seeds = [term for category in categories for term in category.terms]
     with timer("tokenise"):
@@ -119,7 +126,7 @@ def _learn(
         start = read_pretrained(pretrained, vocabulary, config.dimension) if pretrained else None
 
     with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
-        run = train(passages, found, config, start, bar, timer)
+        run = train(passages, found, config, start, bar, timer, snapshots)
     with timer("specificity"):
         trained &= vocabulary.counts > 0
         specificity = estimate_specificity(passages, run.parameters, trained, config)

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from cate_jax import exploring, storage
+from cate_jax.algorithm import Snapshot
 from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Classifier, Labelling, label_documents
 from cate_jax.config import Config
@@ -42,6 +43,7 @@ class Result:
     config: Config
     losses: list[float]  # per word, by epoch
     seconds: dict[str, float]  # by stage
+    snapshots: tuple[Snapshot, ...] = ()  # by epoch, if `fit` was asked for them; never saved
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import topic_core
+from experiments.datasets import load_dataset
 from experiments.options import FileOptions, RunOptions
 from topic_core import InputError, Timer
 
@@ -74,7 +75,8 @@ class Inputs:
     @functools.cached_property
     def documents(self) -> "topic_core.Documents":
         files = self.files
-        columns = [name for name in (files.label_column, files.id_column) if name]
+        named = (files.label_column, files.id_column, files.group_column)
+        columns = [name for name in named if name]
         if self.is_authors_data:
             documents = self._task.documents
         elif files.corpus:
@@ -82,11 +84,9 @@ class Inputs:
                 documents = topic_core.read_documents(
                     files.corpus, files.text_column or None, columns, files.encoding or None
                 )
-        elif self.run.dataset == "sotu":
-            from experiments.datasets.sotu import load_paragraphs
-
+        elif self.run.dataset:
             with self.timer("read"):
-                documents = load_paragraphs()
+                documents = load_dataset(self.run.dataset, self.run.data_dir)
         else:
             raise InputError(
                 "No corpus was given. Pass --corpus=FILE, or try --config=sotu_topics."
@@ -111,6 +111,10 @@ class Inputs:
     @property
     def ids(self) -> list[str] | None:
         return self._column(self.files.id_column)
+
+    @property
+    def groups(self) -> list[str] | None:
+        return self._column(self.files.group_column)
 
     def _column(self, name: str) -> list[str] | None:
         return self.documents.columns.get(name) if self.was_read else None

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from experiments.datasets import DATASETS
 from experiments.jobs import JOBS
 from topic_core.settings import check_settings, setting
 
@@ -16,6 +17,7 @@ class FileOptions:
     text_column: str = setting("", "Column that holds the text, where it is not named 'text'.")
     label_column: str = setting("", "Column of known labels to score against. No model sees it.")
     id_column: str = setting("", "Column to copy into documents.csv as 'id'.")
+    group_column: str = setting("", "Column, such as a year, by which the report splits topics.")
     encoding: str = setting("", "Encoding of the corpus; detected unless given.")
     output: str = setting("", "Folder for the results; results/<config> unless given.")
     progress: bool = setting(True, "Show progress on stderr.")
@@ -37,7 +39,7 @@ class RunOptions:
         "", "File of names in the CatE authors' format, where spaces separate seeds."
     )
     dataset: str = setting(
-        "", "A known corpus, in place of --corpus.", choices=("", "sotu", "nyt", "yelp")
+        "", "A known corpus, in place of --corpus.", choices=("", *DATASETS, "nyt", "yelp")
     )
     data_dir: str = setting("", "Folder that holds a data set, or that it is downloaded to.")
 

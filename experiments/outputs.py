@@ -30,6 +30,7 @@ class Outputs:
     seconds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # by stage
     tables: Mapping[str, Mapping[str, Sequence[Any]]] = dataclasses.field(default_factory=dict)
     embed: Callable[[], Any] | None = None  # gives a vector for each document
+    result: Any = None  # what the model's `fit` returned, for the report
     # Other files or folders, each with the function that writes it.
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 

@@ -61,16 +61,25 @@ def main(arguments: Sequence[str]) -> None:
     check_output(folder, saves_model=hasattr(job, "apply"))
 
     inputs = Inputs(files, run, Timer())
+    checkpoints = folder / ".checkpoints"
     request = Request(
-        lambda: inputs.documents.texts, inputs.categories, config, text, options, files.progress
+        lambda: inputs.documents.texts,
+        inputs.categories,
+        config,
+        text,
+        options,
+        files.progress,
+        checkpoints,
     )
     outputs = job.run(request)
 
     from experiments.finish import finish  # not needed for --help or a mistyped flag
+    from topic_core.checkpoints import remove_checkpoints
 
     parts = map(vars, (files, run, options, text, config))
     settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}
     finish(folder, outputs, inputs, settings, started)
+    remove_checkpoints(checkpoints)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import dataclasses
 import importlib
 import pkgutil
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,7 @@ class Request:
     text_settings: "TextSettings"
     options: Any  # of the type of the job's `OPTIONS`
     progress: bool
+    checkpoint_dir: Path  # what is in it is removed once the results are written
 
 
 def load_jobs() -> dict[str, ModuleType]:

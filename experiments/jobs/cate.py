@@ -53,6 +53,7 @@ def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Out
         words=result.words(),
         metrics=result.metrics(),
         seconds=result.seconds | timer.seconds,
+        result=result,
         folders={"model": result.save} | ({"export": result.export} if options.export else {}),
     )
 

@@ -58,6 +58,7 @@ def run(request: Request) -> Outputs:
         words=result.words(),
         metrics=metrics,
         seconds=result.seconds | timer.seconds,
+        result=result,
         folders={"model": result.save},
     )
 

@@ -9,7 +9,7 @@ import pytest
 
 from experiments import apply, ask, benchmark, run
 from experiments.configs import config_names, read_config
-from experiments.datasets.sotu import load_paragraphs
+from experiments.datasets import load_dataset
 from topic_core import InputError
 
 QUICK = ["--dimension=24", "--epochs=8"]
@@ -151,7 +151,7 @@ def test_the_demos_names_are_in_its_corpus():
     assert {"cate", "nyt_location", "nyt_topic", "yelp_food", "yelp_sentiment"} < set(
         config_names()
     )
-    documents = load_paragraphs()
+    documents = load_dataset("sotu")
     assert len(documents.texts) == len(documents.columns["year"]) > 20_000
     for name in read_config("sotu_topics")["categories"]:
         assert sum(name in text for text in documents.texts) > 100
