@@ -1,6 +1,8 @@
 """Documents as term ids."""
 
 import dataclasses
+import functools
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -10,6 +12,7 @@ import scipy.sparse
 from jaxtyping import Bool, Int
 
 from topic_core.errors import InputError
+from topic_core.fingerprint import fingerprint
 from topic_core.text.phrases import Matches, find_phrases, mine_phrases, without_overlaps
 from topic_core.text.settings import TextSettings
 from topic_core.text.stop_words import CONNECTORS, STOP_WORDS
@@ -47,6 +50,39 @@ class Corpus:
     @property
     def lengths(self) -> Int[np.ndarray, "document"]:
         return np.diff(self.offsets)
+
+    @functools.cached_property
+    def repeats(self) -> Bool[np.ndarray, "document"]:
+        """Whether each document copies an earlier one. An empty one never does."""
+        first: dict[bytes, int] = {}
+        copies = [
+            end > start and first.setdefault(self.words.ids[start:end].tobytes(), row) != row
+            for row, (start, end) in enumerate(itertools.pairwise(self.words.offsets))
+        ]
+        return np.array(copies, bool)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """A short name for the content and the settings."""
+        return fingerprint(self.tokens, self.offsets, self.vocabulary.to_json())
+
+    def parts(self, tokens: int) -> Iterator["Corpus"]:
+        """Yield runs of whole documents, of about so many tokens each, in memory."""
+        cuts = np.searchsorted(self.offsets, np.arange(tokens, self.offsets[-1], tokens))
+        for first, last in itertools.pairwise(np.unique([0, *cuts, len(self)])):
+            yield self.take(np.arange(first, last))
+
+    def take(self, documents: Int[np.ndarray, "chosen"]) -> "Corpus":
+        """Return the corpus of these documents, in memory, with the same vocabulary."""
+        documents, words = np.asarray(documents, np.int64), self.words
+        places, offsets = _places(words.offsets, documents)
+        chosen = Words(
+            words.strings, words.ids[places], offsets, words.attached[places], words.capital[places]
+        )
+        places, offsets = _places(self.offsets, documents)
+        part = Corpus(self.tokens[places], offsets, self.vocabulary, chosen)
+        vars(part)["repeats"] = self.repeats[documents]
+        return part
 
     def document_term(self) -> scipy.sparse.csr_array:
         """Return the documents x terms matrix of counts."""
@@ -139,6 +175,12 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Sequence[str]) -
         settings=settings,
     )
     return Corpus(*_drop_unknown(term_ids[ids], offsets), vocabulary, words)
+
+
+def _places(offsets: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sizes = offsets[documents + 1] - offsets[documents]
+    new = np.concatenate([[0], np.cumsum(sizes)])
+    return np.repeat(offsets[documents] - new[:-1], sizes) + np.arange(new[-1]), new
 
 
 def _join(
