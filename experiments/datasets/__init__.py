@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from topic_core import Documents
 
-DATASETS = ("sotu",)
+DATASETS = ("sotu", "tagmynews", "trec", "stackoverflow")
 
 
 def load_dataset(name: str, data_dir: str = "") -> "Documents":

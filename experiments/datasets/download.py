@@ -1,36 +1,75 @@
-"""Download a file once, and verify it."""
+"""Find a data set's files, or download them once and verify them, and read archives."""
 
 import dataclasses
 import hashlib
 import http.client
-import shutil
+import tarfile
 import tempfile
 import urllib.request
-from pathlib import Path
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
 
-from topic_core import InputError
+from experiments.command import CACHE
+from topic_core import Documents, InputError, read_documents
 
-_TIMEOUT_SECONDS = 5
+MAX_UNPACKED_BYTES = 4 * 2**30
+_TIMEOUT_SECONDS = 15
 
 
 @dataclasses.dataclass(frozen=True)
 class Archive:
-    """A file in a git repository, pinned by its blob id."""
+    """A remote file, packed or not, pinned by its git blob id or by its SHA-256."""
 
     url: str
-    blob_id: str
+    blob_id: str = ""
+    sha256: str = ""
+    max_bytes: int = 2**28  # a longer download is broken off
+    saved_as: str = ""  # where the address does not end in the file's name
 
     @property
     def name(self) -> str:
-        return self.url.rpartition("/")[2]
+        return self.saved_as or self.url.rpartition("/")[2]
 
     def matches(self, path: Path) -> bool:
         header = f"blob {path.stat().st_size}\0".encode()
+        digest = hashlib.sha256() if self.sha256 else hashlib.sha1(header)
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, lambda: hashlib.sha1(header))
-        return digest.hexdigest() == self.blob_id
+            found = hashlib.file_digest(file, lambda: digest).hexdigest()
+        return found == (self.sha256 or self.blob_id)
+
+
+def data_folder(dataset: str, data_dir: str) -> Path:
+    """Return `data_dir`'s subfolder for the data set, or else `data_dir`, or else the cache."""
+    if not data_dir:
+        return CACHE / "data" / dataset
+    folder = Path(data_dir).expanduser()
+    return folder / dataset if (folder / dataset).is_dir() else folder
+
+
+def prepared(folder: Path, columns: Sequence[str]) -> Documents | None:
+    """Read the folder's docs.tsv or docs.tsv.gz, if it has one, in place of the source's files."""
+    for path in (folder / "docs.tsv", folder / "docs.tsv.gz"):
+        if path.is_file():
+            return read_documents(path, "text", list(columns))
+    return None
+
+
+def obtain(archive: Archive, folder: Path) -> tuple[Path, bool]:
+    """Return the file, from under `folder` or else downloaded there, and whether it is verified.
+
+    A user's own copy may differ from the pinned one, and is then used as unverified.
+    """
+    copies = sorted(path for path in folder.rglob(archive.name) if path.is_file())
+    for path in copies:
+        if archive.matches(path):
+            return path, True
+    if len(copies) > 1:
+        raise InputError(f"{folder} holds several {archive.name}. Point --data_dir at one.")
+    return (copies[0], False) if copies else (download(archive, folder), True)
 
 
 def download(archive: Archive, folder: Path) -> Path:
@@ -45,12 +84,48 @@ def download(archive: Archive, folder: Path) -> Path:
         partial = Path(scratch) / "partial"
         try:
             with urllib.request.urlopen(archive.url, timeout=_TIMEOUT_SECONDS) as response:
-                size = int(response.headers.get("Content-Length", 0)) or None
+                size = response.length
                 bar = tqdm.wrapattr(response, "read", size, desc=archive.name, disable=None)
                 with bar as source, partial.open("wb") as file:
-                    shutil.copyfileobj(source, file)
+                    while block := source.read(2**16):
+                        if file.tell() + len(block) > archive.max_bytes:
+                            raise OSError(f"it is over the limit of {archive.max_bytes:,} bytes")
+                        file.write(block)
         except (OSError, http.client.HTTPException) as error:
             raise InputError(f"Could not download {archive.name} ({error}). {advice}") from error
         if not archive.matches(partial):
             raise InputError(f"The download of {archive.name} failed its checksum. {advice}")
         return partial.replace(target)
+
+
+def read_members(
+    path: Path, wanted: Callable[[PurePosixPath], bool]
+) -> Iterator[tuple[PurePosixPath, bytes]]:
+    """Yield the name and contents of each wanted regular file of a zip or tar archive.
+
+    Nothing is extracted, so no name or link in an archive decides where anything is written.
+    """
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as zipped:
+                _check_size(path, sum(entry.file_size for entry in zipped.infolist()))
+                for entry in zipped.infolist():
+                    if not entry.is_dir() and wanted(name := PurePosixPath(entry.filename)):
+                        with zipped.open(entry) as file:
+                            yield name, file.read(entry.file_size)
+            return
+        with tarfile.open(path) as tar:
+            unpacked = 0
+            for member in tar:
+                _check_size(path, unpacked := unpacked + member.size)
+                is_wanted = member.isfile() and wanted(name := PurePosixPath(member.name))
+                if is_wanted and (file := tar.extractfile(member)):
+                    yield name, file.read()
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
+        cause = str(error).partition("\n")[0].rstrip(":")
+        raise InputError(f"{path} is damaged ({cause}). Delete it and run again.") from error
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path} unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes.")

@@ -1,0 +1,42 @@
+"""The papers' tables: one module for each, named `cate_*` or `dml_*` after its paper.
+
+A table module imports quickly. Its docstring's first line describes it in `--help`, and it has:
+
+- `OPTIONS`: a dict from a title to the default instance of a dataclass whose fields are flags.
+- `run(*options) -> Iterable[Table]`, which gets those dataclasses, filled in and in that order.
+
+Other modules here hold what several tables share.
+"""
+
+import dataclasses
+import importlib
+import pkgutil
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+TABLES = tuple(
+    module.name
+    for module in pkgutil.iter_modules(__path__)
+    if module.name.startswith(("cate_", "dml_"))
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """Rows map column names to cells. A cell that is absent or `None` is left empty."""
+
+    title: str
+    rows: Sequence[Mapping[str, Any]]
+    notes: Sequence[str] = ()  # plain text, shown under the Markdown table
+    suffix: str = ""  # ends the files' names, where a module gives several tables
+    decimals: int = 3  # in Markdown
+
+    @property
+    def columns(self) -> dict[str, list[Any]]:
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return {name: [row.get(name) for row in self.rows] for name in names}
+
+
+def load_table(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{name}")
