@@ -37,7 +37,7 @@ def test_empty_documents_keep_their_rows_and_change_nothing(planted, fitted):
     result = seanmf_jax.fit(["", *texts[:9], None, "of the", *texts[9:]], 4)
     assert result.labels == ["", *fitted.labels[:9], "", "", *fitted.labels[9:]]
     assert result.confidence[0] == 0
-    np.testing.assert_array_equal(result.model.topics.votes, fitted.model.topics.votes)
+    np.testing.assert_array_equal(result.model.learned.votes, fitted.model.learned.votes)
 
 
 @pytest.mark.parametrize("vote_rounds", [0, 30])

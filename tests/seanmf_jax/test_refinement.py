@@ -42,7 +42,7 @@ def test_the_paper_rule_returns_the_step_before_the_drop(planted, alpha, memory,
     monkeypatch.setattr(refine, "paper_pmi", scripted)
     config = Config.paper(num_topics=4, refine=True, alpha=alpha, metric_memory=memory)
     result = seanmf_jax.fit(planted[0][:200], config=config)
-    assert result.model.topics.top_terms is scored[1]
+    assert result.model.learned.top_terms is scored[1]
     assert [entry["accepted"] for entry in result.refinement.rounds] == [True, True, False]
     assert result.metrics()["refinement"]["metric"] == form
     assert nmi(result.labels, planted[1][:200]) > 0.9
