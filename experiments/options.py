@@ -16,6 +16,11 @@ class FileOptions:
     )
     text_column: str = setting("", "Column that holds the text, where it is not named 'text'.")
     label_column: str = setting("", "Column of known labels to score against. No model sees it.")
+    label_values: str = setting(
+        "",
+        "Which labels count as each category, as in 'britain: uk, oil: crude | nat-gas', or a file "
+        "with one a line. Labels equal to a name need none.",
+    )
     id_column: str = setting("", "Column to copy into documents.csv as 'id'.")
     group_column: str = setting("", "Column, such as a year, by which the report splits topics.")
     encoding: str = setting("", "Encoding of the corpus; detected unless given.")

@@ -19,7 +19,7 @@ class Limit(NamedTuple):
             )
 
 
-LINE_LENGTH = Limit(2**28, "characters in one line or record", "Put each document on its own line.")
+LINE_LENGTH = Limit(2**28, "characters", "Put each document on its own line.")
 VOCABULARY = Limit(5_000_000, "terms", "Raise --min_count.")
 CATEGORIES = Limit(1_000, "categories", "Check that these are names and not the corpus.")
 TOPICS = Limit(2_000, "topics", "Lower --num_topics.")

@@ -1,23 +1,20 @@
 """Read documents from a file or a folder."""
 
 import dataclasses
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from topic_core.errors import InputError
-from topic_core.text.files import format_suffix, read_bytes, read_text, split_lines
-from topic_core.text.tables import Row, cell_text, column_key, delimited_rows, sheet_rows
+from topic_core.text.files import TextFile, format_suffix, user_path
+from topic_core.text.sources import Table, folder_table, json_table, parquet_table, row_table
+from topic_core.text.tables import WORKBOOK_SUFFIXES, Row, column_key, peek, sheet_rows, stream_rows
+from topic_core.text.texts import Texts
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _JSON = (".jsonl", ".ndjson", ".json")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_TEXT_FILES = (".txt", ".text", ".md", ".rst", "")
 _TEXT_WORDS = re.compile(
     r"\b(answer|body|comment|content|description|feedback|message|response|review|text|title)s?$"
 )
@@ -27,7 +24,7 @@ _TEXT_WORDS = re.compile(
 class Documents:
     """Texts in input order, and the other columns that were asked for."""
 
-    texts: list[str]
+    texts: Sequence[str]
     columns: dict[str, list[str]] = dataclasses.field(default_factory=dict)
     source: dict[str, Any] = dataclasses.field(default_factory=dict)  # how they were read
 
@@ -44,55 +41,61 @@ def read_documents(
     """Read plain text (a document a line), CSV, TSV, JSON Lines, Parquet, Excel or a folder.
 
     The file's ending tells its format, and may be followed by `.gz`, `.bz2` or `.zst`. A folder
-    gives one document per text file, with the columns `file` and `folder`.
+    gives one document per text file, with the columns `file` and `folder`. Large inputs are
+    streamed, and their texts kept on disk.
     """
-    path = Path(path).expanduser()
-    suffix, wanted = format_suffix(path), text_column or "text"
+    path = user_path(path)
+    suffix, wanted, file = format_suffix(path), text_column or "text", TextFile(path, encoding)
     source: dict[str, Any] = {"path": str(path)}
+    if not os.path.exists(path):  # noqa: PTH110 (`Path` raises for a name that is too long)
+        raise InputError(f"{path} does not exist. Check the path.")
     if path.is_dir():
-        rows, details = _folder_rows(path, encoding)
-        source |= details
-    elif suffix == ".parquet":
-        rows = _parquet_rows(path)
-    elif suffix in WORKBOOK_SUFFIXES:
-        rows = _without_empty_rows(sheet_rows(path, wanted))
+        return _documents(folder_table(path, encoding, source), text_column, columns, source)
+    if suffix == ".parquet":
+        return _documents(parquet_table(path), text_column, columns, source)
+    if suffix in WORKBOOK_SUFFIXES:
+        return _documents(row_table(sheet_rows(path, wanted)), text_column, columns, source)
+
+    top, lines = peek(file.lines(), 1)
+    if suffix in _JSON:
+        documents = _documents(json_table(lines, path), text_column, columns, source)
+    elif suffix in _DELIMITED or text_column or columns or any(map(_is_header, top)):
+        rows = stream_rows(lines, path, wanted, _DELIMITED.get(suffix, "\t"))
+        documents = _documents(row_table(rows), text_column, columns, source)
     else:
-        text, source["encoding"] = read_text(path, encoding)
-        if suffix in _JSON:
-            rows = _json_rows(text, path)
-        elif suffix in _DELIMITED or text_column or columns or _opens_with_header(text):
-            delimiter = _DELIMITED.get(suffix, "\t")
-            rows = _without_empty_rows(delimited_rows(text, path, wanted, delimiter))
-        else:
-            return Documents(split_lines(text), source=source)
-    if len(rows) < 2:
-        raise InputError(f"The corpus is empty: {path} holds no documents.")
-
-    header, body = rows[0], rows[1:]
-    if text_column or "text" in map(column_key, header):
-        position = _position(header, wanted, path)
-    else:
-        position = _only_text_column(header, body, path)
-    others = {name: _column(body, _position(header, name, path)) for name in columns}
-    return Documents(_column(body, position), others, source | {"text_column": header[position]})
+        documents = Documents(Texts(lines), source=source)
+    source["encoding"] = file.encoding or "ascii"
+    return documents
 
 
-def _opens_with_header(text: str) -> bool:
+def _is_header(line: str) -> bool:
     """Excel saves a table as "Unicode Text" with tabs and the ending .txt."""
-    cells = text[:1000].partition("\n")[0].split("\t")
+    cells = line[:1000].split("\t")
     return len(cells) > 1 and "text" in map(column_key, cells)
 
 
-def _without_empty_rows(rows: list[Row]) -> list[Row]:
-    """Drop rows with no cell filled, except in a single column: there they are empty documents."""
-    filled = [any(map(str.strip, row)) for row in rows]
-    if rows and sum(bool(name.strip()) for name in rows[0]) == 1 and any(filled):
-        return rows[: max(at for at, row in enumerate(rows) if row) + 1]  # less blank last lines
-    return [row for row, keep in zip(rows, filled, strict=True) if keep]
+def _documents(
+    table: Table, text_column: str | None, columns: Sequence[str], source: dict[str, Any]
+) -> Documents:
+    header, path = table.header, Path(source["path"])
+    if not table.sample:
+        raise InputError(f"The corpus is empty: {path} holds no documents.")
+    if text_column or "text" in map(column_key, header):
+        position = _position(header, text_column or "text", path)
+    else:
+        position = _only_text_column(header, table.sample, path)
+    others: dict[str, list[str]] = {name: [] for name in columns}
+    positions = [position, *(_position(header, name, path) for name in others)]
 
+    def texts() -> Iterator[str]:
+        kept = list(enumerate(others.values(), 1))
+        for cells in table.select(positions):
+            for at, column in kept:
+                column.append(cells[at].strip())
+            yield cells[0]
 
-def _column(rows: list[Row], position: int) -> list[str]:
-    return [row[position] if position < len(row) else "" for row in rows]
+    source["text_column"] = header[position]
+    return Documents(Texts(texts()), others, source)
 
 
 def _position(header: Row, name: str, path: Path) -> int:
@@ -107,7 +110,7 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
     with_letters = [
         position
         for position in range(len(header))
-        if any(any(map(str.isalpha, cell)) for cell in _column(body, position))
+        if any(any(map(str.isalpha, row[position])) for row in body)
     ]
     if len(with_letters) != 1:
         raise InputError(
@@ -130,61 +133,3 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
 
 def _listed(header: Row) -> str:
     return ", ".join(repr(name[:40]) for name in header[:30])
-
-
-def _json_rows(text: str, path: Path) -> list[Row]:
-    whole = text.lstrip().startswith("[")
-    records: list[Any] = []
-    for number, line in enumerate([text] if whole else split_lines(text)):
-        try:
-            records += json.loads(line) if whole else [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"Line {number + error.lineno} of {path} is not valid JSON ({error.msg}). "
-                "Give one object a line, or one array of objects."
-            ) from error
-    records = [dict(_flattened(r if isinstance(r, dict) else {"text": r})) for r in records]
-    if len(records) == 1 and any("." in k or isinstance(v, list) for k, v in records[0].items()):
-        raise InputError(
-            f"{path} is one JSON object that holds others. Give one object a line, or one array "
-            "of objects, as pandas writes with orient='records'."
-        )
-    header = list(dict.fromkeys(key for record in records for key in record))
-    return [header, *([cell_text(record.get(key)) for key in header] for record in records)]
-
-
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Name a nested field by its path, as in `doc.text`."""
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield column_key(prefix + key), value
-
-
-def _parquet_rows(path: Path) -> list[Row]:
-    import pyarrow.parquet
-
-    try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read().flatten()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"Cannot read {path} as Parquet: {error}") from error
-    cells = [map(cell_text, column.to_pylist()) for column in table.columns]
-    return [table.column_names, *map(list, zip(*cells, strict=True))]
-
-
-def _folder_rows(folder: Path, encoding: str | None) -> tuple[list[Row], dict[str, Any]]:
-    names = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-    names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    outputs = {ledger.parent.relative_to(folder) for ledger in folder.rglob("*/.written-*.json")}
-    names = [name for name in names if outputs.isdisjoint(name.parents)]  # our own earlier results
-    rows, encodings = [["file", "folder", "text"]], set()
-    for name in names:
-        if format_suffix(name) in _TEXT_FILES:
-            text, used = read_text(folder / name, encoding)
-            rows.append([name.as_posix(), name.parent.as_posix(), text])
-            encodings.add(used)
-    if len(rows) == 1:
-        raise InputError(f"{folder} holds no .txt or .md files. To read a table, name its file.")
-    skipped = len(names) + 1 - len(rows)
-    return rows, {"encoding": ", ".join(sorted(encodings)), "other_files_skipped": skipped}

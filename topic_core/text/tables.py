@@ -3,27 +3,35 @@
 import contextlib
 import csv
 import io
-from collections.abc import Sequence
+import itertools
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.text.files import read_bytes, split_lines
 
 Row = list[str]
+T = TypeVar("T")
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",\t;|"
 _HEADER_SEARCH_ROWS = 50
-_LARGEST_CELL = 2**31 - 1
+_KEY = re.compile(r"\s*\S*\w\S*\s*")
 
 
 def column_key(name: str) -> str:
     """Column names match whatever their case and surrounding space."""
-    return " ".join(name.split()).casefold()
+    return " ".join(name[:1000].split()).casefold()
 
 
 def cell_text(value: Any) -> str:
     """Return a typed cell as the text that a person would see in it."""
+    if isinstance(value, str):
+        return value
     if value is None or value != value:
         return ""
     if isinstance(value, bytes):
@@ -33,75 +41,133 @@ def cell_text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def peek(items: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:
+    """Return the first items, fewer if they are very long, and an iterator over all of them."""
+    items, first, size = iter(items), [], 0
+    for item in itertools.islice(items, count):
+        first.append(item)
+        size += len(item if isinstance(item, str) else str(item))
+        if size > 2**22 and len(first) > 1:
+            break
+    return first, itertools.chain(first, items)
+
+
 def delimited_rows(text: str, path: Path, text_column: str, usual_delimiter: str) -> list[Row]:
+    """`stream_rows` for a small file."""
+    return list(stream_rows(split_lines(text), path, text_column, usual_delimiter))
+
+
+def stream_rows(
+    lines: Iterable[str], path: Path, text_column: str, usual_delimiter: str
+) -> Iterator[Row]:
     """Parse CSV or TSV. The header, found by the text column's name, shows the delimiter."""
-    csv.field_size_limit(_LARGEST_CELL)
-    lines = split_lines(text)
-    if not any(map(str.strip, lines)):
-        return []
-    tops = {
-        delimiter: [
-            next(csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True))
-            for line in lines[:_HEADER_SEARCH_ROWS]
-        ]
-        for delimiter in dict.fromkeys(usual_delimiter + _DELIMITERS)
-    }
-    named = {d: at for d, top in tops.items() if (at := _naming_row(top, text_column)) is not None}
-    starts = named or {delimiter: _fullest_row(top) for delimiter, top in tops.items()}
-    delimiter = min(starts, key=lambda d: _header_rank(tops[d], starts[d], bool(named)))
-    start = starts[delimiter]
-    header, body = tops[delimiter][start], lines[start + 1 :]
-
-    # TSV is often written without quoting, and then a stray quote would swallow the lines after it.
-    tabs = len(header) - 1
-    if delimiter != "\t" or any(line.count("\t") != tabs for line in body if line):
-        return [header, *_quoted_rows(body, delimiter, len(header), path, start + 1)]
-    if not tabs:  # one column has no tabs to tell by, so it is quoted if it reads as such
-        with contextlib.suppress(InputError):
-            return [header, *_quoted_rows(body, delimiter, 1, path, start + 1)]
-    return [header, *([_unquote(c) for c in line.split("\t")] if line else [] for line in body)]
-
-
-def _header_rank(top: list[Row], start: int, named: bool) -> tuple[int, ...]:
-    """Prefer the earliest named header; without a name, the delimiter that gives even rows."""
-    width = len(top[start])
-    even = sum(len(row) == width for row in top[start:]) if width > 1 else 0
-    return (start, -width) if named else (-(even > len(top) / 2) * even,)
-
-
-def _unquote(cell: str) -> str:
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
-    whole = quoted and '"' not in cell[1:-1].replace('""', "")
-    return cell[1:-1].replace('""', '"') if whole else cell
-
-
-def _quoted_rows(lines: list[str], delimiter: str, width: int, path: Path, skip: int) -> list[Row]:
-    reader = csv.reader(
-        (line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    rows: list[Row] = []
-    line = skip + 1
+    csv.field_size_limit(limits.LINE_LENGTH.most)
+    top, lines = peek(lines, _HEADER_SEARCH_ROWS)
+    if not any(map(str.strip, top)):
+        if any(map(str.strip, lines)):
+            raise InputError(f"{path} starts with {len(top)} empty lines. Remove them.")
+        return
+    header, delimiter, line = _find_header(top, text_column, usual_delimiter)
+    yield header
+    width, lines = len(header), itertools.islice(lines, line, None)
+    # A single column has no delimiter, and its program may not have quoted commas.
+    parse = _loose_rows if delimiter == "\t" or width == 1 else _quoted_rows
+    text_first = column_key(header[0]) == column_key(text_column)
     try:
-        for row in reader:
-            if any(map(str.strip, row[width:])):
-                raise csv.Error(f"it has {len(row)} cells, but the header has {width}")
-            rows.append(row)
-            line = skip + reader.line_num + 1
+        for row, length in parse(lines, delimiter, width):
+            if len(row) != width and any(map(str.strip, row)):
+                # Empty last cells may be left out, but a lone sentence is the end of a broken row.
+                broken = len(row) == 1 and not (text_first or _KEY.fullmatch(row[0][:1000]))
+                if broken or any(map(str.strip, row[width:])):
+                    raise csv.Error(f"the header has {width} cells, but it has {len(row)}")
+            yield row
+            line += length
     except csv.Error as error:
         raise InputError(
-            f"Cannot read the row at line {line} of {path}: {error}. Put quotes around a cell that "
-            f"holds {delimiter!r} or a quote, and double the quotes inside it. "
+            f"Cannot read the row at line {line + 1} of {path}: {error}. Put quotes around a cell "
+            f"that holds {delimiter!r}, a line break or a quote, and double the quotes inside it. "
             "If every line is one document, give the file the ending .txt."
         ) from error
-    return rows
+
+
+def _find_header(top: list[str], text_column: str, usual_delimiter: str) -> tuple[Row, str, int]:
+    """Return the header, its delimiter and its last line.
+
+    That is the earliest row that names the column, or else the one above rows of even width.
+    """
+    choices = []
+    for delimiter in dict.fromkeys(usual_delimiter + _DELIMITERS):
+        short = (line[: 2**17].replace("\r", " ") + "\n" for line in top)
+        reader = csv.reader(short, delimiter=delimiter, skipinitialspace=True)
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        named = _naming_row(rows, text_column)
+        at = _fullest_row(rows) if named is None else named
+        width = len(rows[at])
+        even = sum(len(row) == width > 1 for row in rows[at:])
+        rank = (1, -even * (even > len(rows) / 2), 0) if named is None else (0, ends[at], -width)
+        choices.append((rank, (rows[at] or [""], delimiter, ends[at])))
+    return min(choices, key=lambda choice: choice[0])[1]
+
+
+def _quoted_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tuple[Row, int]]:
+    """Yield each row and its number of lines."""
+    ended = (line + "\n" for line in lines)
+    reader, before = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True), 0
+    for row in reader:
+        yield row, reader.line_num - before
+        before = reader.line_num
+
+
+def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tuple[Row, int]]:
+    """`_quoted_rows` for files that are often written without quoting.
+
+    There a stray quote would swallow the rows after it. So a quote is text where it opens no
+    proper cell, or where every line that it would join is a whole row by itself.
+    """
+    returned: list[str] = []  # lines that were looked at and not used, the next one last
+    taken: list[str] = []
+
+    def upcoming() -> str | None:
+        return returned.pop() if returned else next(lines, None)
+
+    def all_whole() -> bool:
+        first = taken[:_HEADER_SEARCH_ROWS]
+        return width == 1 or all(own.count(delimiter) == width - 1 for own in first if own.strip())
+
+    def record() -> Iterator[str]:
+        yield taken[0]
+        for later in iter(upcoming, None):
+            taken.append(later)
+            if len(taken) == _HEADER_SEARCH_ROWS and width > 1 and all_whole():
+                return
+            yield later
+
+    for line in iter(upcoming, None):
+        row, length = line.split(delimiter) if width > 1 else [line] if line else [], 1
+        if '"' in line and any(cell[:1] == '"' for cell in row):
+            taken[:] = [line]
+            try:
+                quoted, joined = next(_quoted_rows(record(), delimiter, width))
+                if not all_whole() or (len(quoted) == width and 1 in (width, joined)):
+                    row, length = quoted, joined
+            except csv.Error:
+                if len(taken) > 1 and not all_whole():
+                    raise
+            returned.extend(reversed(taken[length:]))
+        yield row, length
 
 
 def sheet_rows(path: Path, text_column: str) -> list[Row]:
     """Read the one sheet of a workbook that has the text column, or else that has any cells."""
     import python_calamine
 
+    data = read_bytes(path)
+    with contextlib.suppress(zipfile.BadZipFile):  # .xls is not packed
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        limits.check_unpacked(unpacked, len(data), path)
+        limits.WHOLE_FILE.check(unpacked, path)
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         cells = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in book.sheet_names
