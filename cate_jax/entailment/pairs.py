@@ -52,7 +52,7 @@ def read_pairs(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
     have two columns, which are taken in order.
     """
     path = Path(path).expanduser()
-    rows = _filled_rows(path)
+    rows = filled_rows(path, "hyponym")
     columns, has_header, named = _find_columns(rows[0] if rows else [])
     pairs = []
     for row in rows[has_header:]:
@@ -67,15 +67,15 @@ def read_pairs(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def _filled_rows(path: Path) -> list[Row]:
-    """Return the rows from the header on, without a title, comments or empty rows."""
+def filled_rows(path: Path, column: str) -> list[Row]:
+    """Return the rows from the header with `column` on, without a title, comments or empty rows."""
     if format_suffix(path) in WORKBOOK_SUFFIXES:
-        rows = sheet_rows(path, "hyponym")
+        rows = sheet_rows(path, column)
     else:
         lines = [line for line in split_lines(read_text(path)[0]) if not line.startswith("#")]
         if not any(re.search(r"[\t,;|]", line.strip()) for line in lines):
             lines = ["\t".join(line.split()) for line in lines]
-        rows = delimited_rows("\n".join(lines), path, "hyponym", "\t")
+        rows = delimited_rows("\n".join(lines), path, column, "\t")
     return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
 
 

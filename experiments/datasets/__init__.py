@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from topic_core import Documents
 
-DATASETS = ("sotu", "tagmynews", "trec", "stackoverflow")
+DATASETS = ("sotu", "reuters", "newsgroups", "imdb", "tagmynews", "trec", "stackoverflow")
 
 
 def load_dataset(name: str, data_dir: str = "") -> "Documents":

@@ -1,16 +1,14 @@
 """The New York Times and Yelp corpora of the CatE paper, as its authors packed them."""
 
 import os
-import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from experiments.command import CACHE
-from experiments.datasets.download import Archive, download
+from experiments.datasets.download import Archive, download, member_names, read_members
 from topic_core import Category, Documents, InputError, read_categories, read_documents
 from topic_core.text.files import read_text, split_lines
 
@@ -24,7 +22,6 @@ ARCHIVES = {
     ),
 }
 _TEXT, _LABELS = "phrase_text.txt", "label.txt"
-_LARGEST_FILE = 4 * 2**30
 
 
 class Task(NamedTuple):
@@ -64,28 +61,17 @@ def _find(paths: Sequence[PurePath], names_file: str) -> dict[str, PurePath]:
 
 
 def _members(path: Path, names_file: str) -> dict[str, PurePath]:
-    with zipfile.ZipFile(path) as archive:
-        return _find([PurePath(name) for name in archive.namelist()], names_file)
+    return _find(member_names(path), names_file)
 
 
 def _read_zip(path: Path, names_file: str, verified: bool) -> Task:
-    try:
-        members = _members(path, names_file)
-        if not members:
-            raise InputError(f"{path} does not hold {_TEXT} and {names_file}.")
-        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
-            entries = {PurePath(entry.filename): entry for entry in archive.infolist()}
-            for name, member in members.items():  # under our own names, never the archive's paths
-                if entries[member].file_size > _LARGEST_FILE:
-                    raise InputError(f"{name} in {path} unpacks to over 4 GB, which is not right.")
-                with (
-                    archive.open(entries[member]) as source,
-                    Path(scratch, name).open("wb") as copy,
-                ):
-                    shutil.copyfileobj(source, copy)
-            return _read({n: Path(scratch, n) for n in members}, names_file, path, verified)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
+    members = _members(path, names_file)
+    if not members:
+        raise InputError(f"{path} does not hold {_TEXT} and {names_file}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        for member, content in read_members(path, lambda name: name in members.values()):
+            Path(scratch, member.name).write_bytes(content)  # never under the archive's folders
+        return _read({name: Path(scratch, name) for name in members}, names_file, path, verified)
 
 
 def _read(files: dict[str, Path], names_file: str, origin: Path, verified: bool) -> Task:

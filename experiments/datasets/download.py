@@ -10,13 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from tqdm import tqdm
 
 from experiments.command import CACHE
-from topic_core import Documents, InputError, read_documents
+from topic_core import Documents, InputError, limits, read_documents
 
-MAX_UNPACKED_BYTES = 4 * 2**30
 _TIMEOUT_SECONDS = 15
 
 
@@ -47,6 +47,8 @@ def data_folder(dataset: str, data_dir: str) -> Path:
     if not data_dir:
         return CACHE / "data" / dataset
     folder = Path(data_dir).expanduser()
+    if folder.is_file():
+        raise InputError(f"--data_dir must be a folder. Give the one that holds {folder.name}.")
     return folder / dataset if (folder / dataset).is_dir() else folder
 
 
@@ -56,6 +58,28 @@ def prepared(folder: Path, columns: Sequence[str]) -> Documents | None:
         if path.is_file():
             return read_documents(path, "text", list(columns))
     return None
+
+
+def source_files(
+    archive: Archive, folder: Path, wanted: Callable[[PurePosixPath], bool], count: int
+) -> tuple[list[tuple[PurePosixPath, bytes]], dict[str, Any]]:
+    """Return an archive's wanted files in order of name, and where they came from.
+
+    Without the archive, `folder` may hold them unpacked, but then all `count` of them.
+    """
+    loose = [path for path in folder.rglob("*") if wanted(PurePosixPath(path)) and path.is_file()]
+    if loose and not any(folder.rglob(archive.name)):
+        if len(loose) != count:
+            raise InputError(
+                f"{folder} holds {len(loose):,} files of {archive.name}, which has {count:,}. "
+                "Unpack it again, or give the archive itself."
+            )
+        files = [(PurePosixPath(path), path.read_bytes()) for path in loose]
+        return sorted(files), {"path": str(folder), "verified": False}
+    path, verified = obtain(archive, folder)
+    if not (files := sorted(read_members(path, wanted))):
+        raise InputError(f"{path} does not hold the data set's files. Delete it and run again.")
+    return files, {"path": str(path), "verified": verified}
 
 
 def obtain(archive: Archive, folder: Path) -> tuple[Path, bool]:
@@ -126,6 +150,18 @@ def read_members(
         raise InputError(f"{path} is damaged ({cause}). Delete it and run again.") from error
 
 
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise InputError(f"{path} unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes.")
+def member_names(path: Path) -> list[PurePosixPath]:
+    """Return the names of an archive's regular files, and read none of them."""
+    names: list[PurePosixPath] = []
+
+    def note(name: PurePosixPath) -> bool:
+        names.append(name)
+        return False
+
+    list(read_members(path, note))
+    return names
+
+
+def _check_size(path: Path, unpacked: int) -> None:
+    limits.WHOLE_FILE.check(unpacked, f"{path}, when unpacked,")
+    limits.check_unpacked(unpacked, path.stat().st_size, path)
