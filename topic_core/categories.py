@@ -4,20 +4,24 @@ import dataclasses
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import regex
 from jaxtyping import Int
 
+from topic_core import limits
 from topic_core.errors import InputError
+from topic_core.name_lists import (
+    read_entries,
+    read_lines,
+    split_entry,
+    split_list,
+    without_list_marks,
+)
 from topic_core.text.corpus import Corpus
-from topic_core.text.files import read_text, split_lines
+from topic_core.text.files import format_suffix, read_text, user_path
 from topic_core.text.tokens import normalise_terms
 from topic_core.text.vocabulary import Vocabulary
-
-_HEADERS = ("name", "names", "category", "categories", "label", "labels", "topic", "topics")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,13 +54,14 @@ def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
     categories = parse_entries(names)
     if not categories:
         raise InputError('No category names were given. Pass some, as in "sports, politics".')
-    owners: dict[str, Category] = {}
-    for category in categories:
+    limits.CATEGORIES.check(len(categories), "The list")
+    owners: dict[str, int] = {}
+    for position, category in enumerate(categories):
         for typed, term in zip(category.terms, normalise_terms(category.terms), strict=True):
             if not term:
                 raise InputError(f"The category name or seed {typed!r} holds no word.")
-            other = owners.setdefault(term, category)
-            if other is not category:
+            if owners.setdefault(term, position) != position:
+                other = categories[owners[term]]
                 raise InputError(
                     f"{term!r} is given twice, for {other.name!r} and for {category.name!r}. "
                     "A term belongs to one category only: remove one of them."
@@ -68,56 +73,44 @@ def parse_entries(names: CategoryNames) -> list[Category]:
     """`parse_categories` without its checks: the list may be empty, and terms may repeat."""
     if isinstance(names, Mapping):
         return [
-            Category(name, (seeds,) if isinstance(seeds, str) else tuple(seeds or ()))
+            _category([name, *([seeds] if isinstance(seeds, str) else seeds or ())])
             for name, seeds in names.items()
         ]
-    separator = "\n" if isinstance(names, str) and "\n" in names else "[,;]"
-    entries = regex.split(separator, names) if isinstance(names, str) else names
-    if entries is None:
-        return []
-    return [_parse(entry) for entry in entries if str(entry).strip()]
+    entries = split_list(names) if isinstance(names, str) else names or ()
+    entries = [entry for entry in entries if str(entry).strip()]
+    for entry in entries:
+        if not isinstance(entry, str | Category):
+            raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
+    typed = map(split_entry, without_list_marks([e for e in entries if isinstance(e, str)]))
+    return [e if isinstance(e, Category) else _category(next(typed)) for e in entries]
 
 
-def _parse(entry: str | Category) -> Category:
-    if isinstance(entry, Category):
-        return entry
-    if not isinstance(entry, str):
-        raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
-    name, _, rest = entry.partition(":")
-    seeds = (seed.strip() for seed in regex.split(r"[|,;]", rest))
-    return Category(name.strip().strip('"'), tuple(seed for seed in seeds if seed))
+def _category(terms: Sequence[str]) -> Category:
+    for term in terms:
+        if not isinstance(term, str):
+            raise InputError(f"A category name or seed must be a string, not {term!r}.")
+    return Category(terms[0], tuple(terms[1:]))
 
 
 def read_categories(
     path: str | os.PathLike[str], authors_format: bool = False
 ) -> tuple[Category, ...]:
-    """Read a file with a category a line.
+    """Read a list with a category a line, a table with a column `category`, or JSON.
 
     In the CatE authors' format spaces separate the seeds, and `_` joins the words of a phrase.
     """
-    text, _ = read_text(Path(path))
-    if Path(path).suffix.lower() == ".json":
+    path = user_path(path)
+    if format_suffix(path) == ".json":
         try:
-            return parse_categories(json.loads(text))
-        except (json.JSONDecodeError, TypeError) as error:
+            return parse_categories(json.loads(read_text(path)[0]))
+        except (json.JSONDecodeError, TypeError, RecursionError) as error:
             raise InputError(
                 f"{path} must hold a JSON list of names, or names and seeds."
             ) from error
-    lines = [line.strip(" \t,;") for line in split_lines(text)]
-    lines = [line.strip('"') for line in lines if line and not line.startswith("#")]
-    if authors_format:
-        return parse_categories([Category(w[0], tuple(w[1:])) for w in map(str.split, lines) if w])
-    if len(lines) > 1 and lines[0].casefold() in _HEADERS:
-        del lines[0]
-    if len(lines) == 1 and regex.match(r"[^:]*[,;]", lines[0]):
-        return parse_categories(lines[0])
-    for line in lines:
-        if regex.search(r"[,;\t]", line.partition(":")[0]):
-            raise InputError(
-                f"{path} has the line {line!r}. Give one category a line, with any extra seeds "
-                "after a colon: 'britain: london | pound sterling'."
-            )
-    return parse_categories(lines)
+    entries = list(map(str.split, read_lines(path))) if authors_format else read_entries(path)
+    if not any(entries):
+        raise InputError(f"{path} holds no category names. Give one a line; '#' starts a comment.")
+    return parse_categories([_category(terms) for terms in entries if terms])
 
 
 def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentions]:

@@ -1,55 +1,60 @@
 """Replace the files that we wrote in a folder, all together, and never anyone else's.
 
-A hidden ledger in the folder lists them. Each `purpose`, such as a model or a run's results, has
-its own, so writing one never removes the other.
+A hidden ledger in the folder lists them with their checksums, so a file that the user has changed
+is no longer ours. Each `purpose`, such as a model or a run's results, has its own ledger, so
+writing one never removes the other.
 """
 
 import contextlib
+import errno
 import json
+import os
+import re
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import filelock
 
+from topic_core.checksums import checksum, has_checksum
 from topic_core.errors import InputError
 
 _LOCK = ".written.lock"
+_LEDGER = re.compile(r"\.written-(\w+)\.json")
+_SCRATCH = re.compile(r"\.staging-(\w+)-[0-9a-f]{32}")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+_Entries = list[tuple[Path, str]]  # a name within the folder, and its checksum
 
 
 def check_writable(folder: Path, purpose: str, names: Iterable[str]) -> None:
     """Raise `InputError` if writing these files or subfolders would fail or replace a user's."""
-    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     try:
+        existing = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
         tempfile.TemporaryFile(dir=existing).close()
+        folder.exists()  # raises if the name is too long
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another output folder."
         ) from error
-    ours = {part for name in written_files(folder, purpose) for part in (name, *name.parents)}
-    for name in map(Path, names):
-        if (folder / name).exists() and name not in ours:
-            raise InputError(
-                f"{folder / name} exists and was not written by this command. "
-                "Move it, or choose another output folder."
-            )
+    in_use = os.path.lexists(folder / _LOCK)  # and then another run's swap may be half done
+    with filelock.FileLock(folder / _LOCK) if in_use else contextlib.nullcontext():
+        _recover(folder)
+        _refuse_others(folder, purpose, map(Path, names))
 
 
 def written_files(folder: Path, purpose: str) -> list[Path]:
     """Return the files, relative to `folder`, that the next write for this purpose replaces."""
-    try:
-        names = list(map(Path, json.loads(_ledger(folder, purpose).read_text(encoding="utf-8"))))
-    except (OSError, ValueError, TypeError):
-        return []
-    for inner in [name for name in names if name.match(".written-*.json") and name.parent.parts]:
-        # A model that was saved again inside this folder has files that only its own ledger knows.
-        own = written_files(folder / inner.parent, inner.stem.removeprefix(".written-"))
-        names += [inner.parent / name for name in own if inner.parent / name not in names]
-    paths = ((name, (folder / name).resolve()) for name in names)
-    return [
-        name for name, path in paths if path.is_relative_to(folder.resolve()) and path.is_file()
-    ]
+    entries = _entries(folder, _ledger(folder, purpose))
+    ours = (n for n, own in entries if _LEDGER.fullmatch(n.name) or has_checksum(folder / n, own))
+    return [name for name in dict.fromkeys(ours) if (folder / name).is_file()]
+
+
+def listed_files(folder: Path) -> set[Path]:
+    """Return the files that we wrote in a folder for any purpose, changed since or not."""
+    return {name for own in folder.glob(".written-*.json") for name, _ in _entries(folder, own)}
 
 
 @contextlib.contextmanager
@@ -59,47 +64,111 @@ def staged_folder(folder: Path, purpose: str) -> Iterator[Path]:
     Until then `folder` keeps its contents, and after an error it has them back.
     """
     check_writable(folder, purpose, ())
-    folder.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".staging-", dir=folder))
+    scratch = folder / f".staging-{purpose}-{uuid.uuid4().hex}"
+    new, alive = scratch / "new", filelock.FileLock(scratch / "alive")
     try:
-        (scratch / "new").mkdir()
-        yield scratch / "new"
+        folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / _LOCK):
+            new.mkdir(parents=True)
+            alive.acquire()
+        yield new
+        files = sorted(path for path in new.rglob("*") if path.is_file() and path.name != _LOCK)
+        arriving = {path.relative_to(new).as_posix(): checksum(path) for path in files}
+        with filelock.FileLock(folder / _LOCK):
+            _recover(folder)
+            try:
+                _refuse_others(folder, purpose, map(Path, arriving))
+            except InputError as error:
+                if purpose != "results":  # the caller still holds what it tried to save
+                    raise
+                kept = new.rename(folder / f"new-{scratch.name[-8:]}")
+                raise InputError(f"{error} This run's results are in {kept}.") from error
+            (scratch / "draft").write_text(json.dumps(arriving), encoding="utf-8")
+            (scratch / "draft").replace(scratch / "plan")
             _swap(folder, purpose, scratch)
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise OSError(error.errno, os.strerror(error.errno), str(folder)) from error
+        raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+        alive.release()
+
+
+def _refuse_others(folder: Path, purpose: str, names: Iterable[Path]) -> None:
+    ours = set(written_files(folder, purpose))
+    listed = {name for name, _ in _entries(folder, _ledger(folder, purpose))}
+    our_folders = {parent for name in listed for parent in name.parents}
+    for name in names:
+        for own in {name} | {inner for inner in listed if name in inner.parents}:
+            path = folder / own
+            is_ours = own in ours or (own in our_folders and path.is_dir())
+            if os.path.lexists(path) and not is_ours:
+                cause = "has been changed since it was" if own in listed else "exists and was not"
+                raise InputError(
+                    f"{path} {cause} written by this command. "
+                    "Move it, or choose another output folder."
+                )
+        for parent in (folder / parent for parent in name.parents[:-1]):
+            if parent.is_symlink() or parent.is_file():
+                raise InputError(f"{parent} is in the way. Move it, or choose another folder.")
 
 
 def _swap(folder: Path, purpose: str, scratch: Path) -> None:
-    """Move all old files out before any new one comes in, so that two runs never mix."""
-    new = scratch / "new"
-    arriving = sorted(p.relative_to(new) for p in new.rglob("*") if p.is_file() and p.name != _LOCK)
-    check_writable(folder, purpose, map(str, arriving))
-    leaving = written_files(folder, purpose)
+    """Move all old files out before any new one comes in, so that two runs never mix.
 
-    def record(names: list[Path]) -> None:
-        listed = sorted({name.as_posix() for name in names})
-        (scratch / "ledger").write_text(json.dumps(listed), encoding="utf-8")
-        (scratch / "ledger").replace(_ledger(folder, purpose))
-
-    record(leaving + arriving)
+    After a kill at any point, calling this again finishes the work.
+    """
+    ledger, arriving = _ledger(folder, purpose), _entries(folder, scratch / "plan")
+    waiting = [name for name, _ in arriving if (scratch / "new" / name).is_file()]
+    leaving = written_files(folder, purpose) if len(waiting) == len(arriving) else []
     moves = [(folder / name, scratch / "old" / name) for name in leaving]
-    moves += [(new / name, folder / name) for name in arriving]
+    moves += [(scratch / "new" / name, folder / name) for name in waiting]
     started = []
     try:
         for source, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
-            started.append((source, target))
-            source.rename(target)
+            if not os.path.lexists(target):  # else the user has put a file there since the kill
+                started.append((source, target))
+                source.rename(target)
+        (scratch / "plan").replace(ledger)
     except BaseException:
-        for source, target in reversed(started):
+        for source, target in reversed(started if (scratch / "plan").exists() else []):
             if not source.exists():
                 target.rename(source)
         raise
-    record(arriving)
     for parent in sorted({p for name in leaving for p in name.parents[:-1]}, reverse=True):
         with contextlib.suppress(OSError):  # still in use
             (folder / parent).rmdir()
+
+
+def _recover(folder: Path) -> None:
+    """Clear up after killed runs. One that had written everything gets its files put in place."""
+    for scratch in folder.glob(".staging-*"):
+        if (named := _SCRATCH.fullmatch(scratch.name)) and not scratch.is_symlink():
+            with contextlib.suppress(filelock.Timeout), filelock.FileLock(scratch / "alive", 0):
+                if (scratch / "plan").is_file():
+                    _swap(folder, named[1], scratch)
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _entries(folder: Path, ledger: Path) -> _Entries:
+    """Read a ledger, less any names that lead through a link or out of the folder."""
+    try:
+        listed = [(Path(n), str(own)) for n, own in json.loads(ledger.read_bytes()).items()]
+        root = folder.resolve()
+        entries = [
+            (n, own) for n, own in listed if not n.anchor and (root / n).resolve() == root / n
+        ]
+    except (OSError, ValueError, AttributeError, RuntimeError):
+        return []
+    # A model that was saved again inside this folder has files that only its own ledger knows.
+    nested = [n for n, _ in entries if _LEDGER.fullmatch(n.name) and n.parent.parts]
+    for inner in nested if ledger.parent == folder else []:
+        entries += [
+            (inner.parent / n, c) for n, c in _entries(folder / inner.parent, folder / inner)
+        ]
+    return entries
 
 
 def _ledger(folder: Path, purpose: str) -> Path:

@@ -16,8 +16,13 @@ _BLOCK = 2**20
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
-    """Expand a leading `~`. One that names no user is left as it is, as a shell leaves it."""
-    return Path(os.path.expanduser(typed))  # noqa: PTH111
+    """Expand a leading `~`, unless it is part of a name that exists, such as `~draft.txt`."""
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111 (`Path` raises for an unknown user)
+    if str(path).startswith("~") and not os.path.lexists(path.parts[0]):
+        raise InputError(f"{path} names no user's home or file. For your own home, write ~/.")
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a path.")
+    return path
 
 
 def format_suffix(path: Path) -> str:

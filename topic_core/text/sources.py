@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.text.files import COMPRESSED_SUFFIXES, byte_blocks, format_suffix, read_text
-from topic_core.text.tables import Row, cell_text, column_key, peek
+from topic_core.text.tables import Row, column_key, peek
 from topic_core.text.texts import scratch_file
+from topic_core.text.workbooks import cell_text
 
 _SAMPLE_ROWS = 1000
 _TEXT_FILES = (".txt", ".text", ".md", ".rst", "")
@@ -155,11 +156,10 @@ def folder_table(folder: Path, encoding: str | None, source: dict[str, Any]) -> 
 
 def _visible_files(folder: Path, ours: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Leave out hidden files and folders, and the results of our own earlier runs."""
-    for ledger in folder.glob(".written-*.json"):
-        from topic_core.staging import written_files
+    if any(folder.glob(".written-*.json")):
+        from topic_core.staging import listed_files
 
-        purpose = ledger.stem.removeprefix(".written-")
-        ours |= {folder / name for name in written_files(folder, purpose)}
+        ours |= {folder / name for name in listed_files(folder)}
     for entry in list(os.scandir(folder)):
         if not entry.name.startswith(".") and (path := folder / entry.name) not in ours:
             yield from _visible_files(path, ours) if entry.is_dir(follow_symlinks=False) else [path]

@@ -1,18 +1,16 @@
 """Rows of cells from CSV, TSV and Excel files, starting at the header."""
 
-import contextlib
 import csv
-import io
 import itertools
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.text.files import read_bytes, split_lines
+from topic_core.text.files import split_lines
+from topic_core.text.workbooks import read_sheets
 
 Row = list[str]
 T = TypeVar("T")
@@ -26,19 +24,6 @@ _KEY = re.compile(r"\s*\S*\w\S*\s*")
 def column_key(name: str) -> str:
     """Column names match whatever their case and surrounding space."""
     return " ".join(name[:1000].split()).casefold()
-
-
-def cell_text(value: Any) -> str:
-    """Return a typed cell as the text that a person would see in it."""
-    if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, list):
-        return " ".join(map(cell_text, value))
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def peek(items: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:
@@ -159,22 +144,7 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
 
 def sheet_rows(path: Path, text_column: str) -> list[Row]:
     """Read the one sheet of a workbook that has the text column, or else that has any cells."""
-    import python_calamine
-
-    data = read_bytes(path)
-    with contextlib.suppress(zipfile.BadZipFile):  # .xls is not packed
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        limits.check_unpacked(unpacked, len(data), path)
-        limits.WHOLE_FILE.check(unpacked, path)
-    try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        cells = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in book.sheet_names
-        }
-    except python_calamine.CalamineError as error:
-        raise InputError(f"Cannot read {path} as a workbook: {error}") from error
-    sheets = {name: [list(map(cell_text, r)) for r in rows] for name, rows in cells.items() if rows}
+    sheets = read_sheets(path)
     named = {
         n: at for n, rows in sheets.items() if (at := _naming_row(rows, text_column)) is not None
     }
