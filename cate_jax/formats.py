@@ -1,6 +1,9 @@
 """The word2vec format, in and out, and the other files that the authors' program writes."""
 
+import codecs
+import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -10,8 +13,12 @@ import pyarrow.compute as pc
 from jaxtyping import Float
 
 from cate_jax.candidates import unit_rows
-from topic_core import InputError, Vocabulary
-from topic_core.text.files import format_suffix, read_bytes
+from topic_core import InputError, Vocabulary, limits
+from topic_core.text.files import byte_blocks, user_path
+
+_HEADER = re.compile(rb"\s*\d+[ \t]+(\d{1,9})[ \t]*\r?\n")  # the counts of words and numbers
+_TEXT_ENTRY = re.compile(rb"\s*\S+([ \t]+[-+.\deE]+){2,}+[ \t]*(\r|\n|\Z)")
+_LARGEST = 1e15  # its square must be a float32
 
 
 def read_pretrained(
@@ -19,29 +26,40 @@ def read_pretrained(
 ) -> Float[np.ndarray, "vocab dim"]:
     """Return unit vectors from a word2vec file for the terms that it has, and zeros for the rest.
 
-    The file is text, with or without a header, or binary if it ends in `.bin`. Longer vectors are
+    The file is text, with or without a header, or binary, and is streamed. Longer vectors are
     reduced to their principal axes, and shorter ones padded.
     """
-    path = Path(path).expanduser()
-    binary = format_suffix(path) == ".bin"
+    path = user_path(path)
+    blocks = byte_blocks(path)
+    first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    header = _HEADER.match(first)
+    binary = bool(header and not _TEXT_ENTRY.match(first, header.end()))
+    blocks = itertools.chain([first[header.end() if header else 0 :]], blocks)
+    entries = (
+        _binary_entries(blocks, int(header[1]))
+        if header and binary
+        else _text_entries(blocks, path)
+    )
     vectors: dict[int, np.ndarray] = {}
     try:
-        for word, values in (_binary_entries if binary else _text_entries)(read_bytes(path)):
+        for word, values in entries:
             spelled = word.decode(errors="replace").replace("_", " ")
             term = vocabulary.index.get(
                 spelled.lower() if vocabulary.settings.lowercase else spelled
             )
             if term is not None and term not in vectors:  # the commonest casing comes first
                 vectors[term] = (
-                    np.frombuffer(values, "<f4") if binary else np.array(values.split(), "f4")
+                    np.frombuffer(values, "<f4") if binary else np.array(values.split(), "f8")
                 )
         known = np.stack(list(vectors.values())) if vectors else np.zeros((0, 1))
-        if not (np.isfinite(known).all() and known.shape[1]):
+        if not ((np.abs(known) < _LARGEST).all() and known.shape[1]):
             raise ValueError("a vector is empty or not finite")
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(
             f"{path} is not in word2vec format ({error}). Each line must be a word and the same "
-            "count of numbers; a binary file's name must end in .bin."
+            "count of numbers."
         ) from error
     if not vectors:
         raise InputError(f"{path} has a vector for none of the corpus's terms. Check its language.")
@@ -53,27 +71,31 @@ def read_pretrained(
     return table
 
 
-def _text_entries(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    lines = filter(None, map(bytes.strip, data.removeprefix(b"\xef\xbb\xbf").splitlines()))
-    width = 0
-    for number, line in enumerate(lines):
-        if number == 0 and len(line.split()) == 2 and all(map(bytes.isdigit, line.split())):
-            continue
-        width = width or len(line.split()) - 1
-        word, values = line.split(None, 1)
-        if values.count(b" ") >= width:  # GloVe has a few words with spaces in them
-            word, *numbers = line.rsplit(None, width)
-            values = b" ".join(numbers)
-        yield word, values
+def _text_entries(blocks: Iterable[bytes], path: Path) -> Iterator[tuple[bytes, bytes]]:
+    width, rest = 0, b""
+    for block in itertools.chain(blocks, [b"\n"]):
+        *lines, rest = (rest + block).replace(b"\r", b"\n").split(b"\n")
+        limits.VECTOR_LENGTH.check(len(rest), f"A line of {path}")
+        for line in filter(None, map(bytes.strip, lines)):
+            width = width or len(line.split()) - 1
+            word, values = line.split(None, 1)
+            if values.count(b" ") >= width:  # GloVe has a few words with spaces in them
+                word, *numbers = line.rsplit(None, width)
+                values = b" ".join(numbers)
+            yield word, values
 
 
-def _binary_entries(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    start = data.index(b"\n")
-    count, width = map(int, data[:start].split())
-    for _ in range(count):
-        space = data.index(b" ", start)
-        word, start = data[start:space].strip(), space + 1 + 4 * width
-        yield word, data[space + 1 : start]
+def _binary_entries(blocks: Iterable[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
+    data, start = b"", 0
+    for block in blocks:
+        data, start = data[start:], 0
+        limits.VECTOR_LENGTH.check(len(data), "A pretrained vector")
+        data += block
+        while (values := data.find(b" ", start) + 1) and values + 4 * width <= len(data):
+            word, start = data[start:values].strip(), values + 4 * width
+            yield word, data[values:start]
+    if data[start:].strip():
+        raise ValueError("its last vector is cut short")
 
 
 def write_vectors(

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cate_jax import formats
@@ -11,7 +10,9 @@ from cate_jax.config import Config
 from cate_jax.space import Space
 from cate_jax.topics import Topic
 from topic_core import load_model, save_model
+from topic_core.model_folder import SavedModel, reported_as_damage
 from topic_core.staging import staged_folder
+from topic_core.text.files import user_path
 from topic_core.text.tokens import Words
 
 if TYPE_CHECKING:
@@ -39,7 +40,13 @@ def save(result: "Result", folder: str | os.PathLike[str]) -> None:
 
 def load_fields(folder: str | os.PathLike[str]) -> dict[str, Any]:
     """Return the fields of the `Result` that was saved."""
-    arrays, vocabulary, details = load_model(folder, "cate")
+    model = load_model(folder, "cate")
+    with reported_as_damage(user_path(folder) / "model.json"):
+        return _fields(model)
+
+
+def _fields(model: SavedModel) -> dict[str, Any]:
+    arrays, vocabulary, details = model
     words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in _WORDS))
     return {
         "details": tuple(map(Topic.from_json, details["topics"])),
@@ -59,7 +66,7 @@ def export(result: "Result", folder: str | os.PathLike[str]) -> None:
         "category_vectors.txt": (list(result.topics), result.category_vectors, False),
         "specificity.txt": (terms, space.specificity[space.trained, None], False),
     }
-    with staged_folder(Path(folder).expanduser(), "export") as stage:
+    with staged_folder(user_path(folder), "export") as stage:
         formats.write_topics(stage / "topics.txt", result.topics)
         for name, table in tables.items():
             formats.write_vectors(stage / name, *table)

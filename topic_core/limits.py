@@ -23,6 +23,7 @@ LINE_LENGTH = Limit(2**28, "characters", "Put each document on its own line.")
 VOCABULARY = Limit(5_000_000, "terms", "Raise --min_count.")
 CATEGORIES = Limit(1_000, "categories", "Check that these are names and not the corpus.")
 TOPICS = Limit(2_000, "topics", "Lower --num_topics.")
+VECTOR_LENGTH = Limit(2**20, "bytes", "Give each word and its vector a line.")
 UNPACKED_SIZE = Limit(2**38, "bytes when unpacked", "Split it.")
 # Workbooks, JSON arrays and lists of names are parsed whole, in memory.
 WHOLE_FILE = Limit(2**30, "bytes to hold in memory", "Save a large corpus as CSV or JSON Lines.")

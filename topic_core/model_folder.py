@@ -1,16 +1,20 @@
 """A saved model: orbax arrays and JSON. Loading one runs no code from it."""
 
+import contextlib
+import errno
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from topic_core.array_files import read_arrays, write_arrays
+from topic_core.checksums import checksum, has_checksum
 from topic_core.errors import InputError
+from topic_core.model_arrays import read_model_array, write_model_arrays
 from topic_core.staging import staged_folder
+from topic_core.text.files import user_path
 from topic_core.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
@@ -37,36 +41,73 @@ def save_model(
         "arrays": {name: [table.dtype.name, table.shape] for name, table in tables.items()},
         "details": details,
     }
-    with staged_folder(Path(folder).expanduser(), "model") as stage:
-        # Orbax refuses arrays of size zero; their shape in the header is all there is to them.
-        filled = {name: table for name, table in tables.items() if table.size}
-        write_arrays(stage / "arrays", filled)
-        for name, content in (("vocabulary", vocabulary.to_json()), ("model", header)):
-            text = json.dumps(content, ensure_ascii=False, default=lambda value: value.tolist())
-            (stage / f"{name}.json").write_text(text, encoding="utf-8")
+    with staged_folder(user_path(folder), "model") as stage:
+        try:
+            write_model_arrays(stage / "arrays", tables)
+        except ValueError as error:  # TensorStore gives the system's error only in words
+            for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                if os.strerror(code) in str(error):
+                    raise OSError(code, os.strerror(code)) from error
+            raise
+        _write_json(stage / "vocabulary.json", vocabulary.to_json())
+        files = sorted(filter(Path.is_file, stage.rglob("*")))
+        checksums = {file.relative_to(stage).as_posix(): checksum(file) for file in files}
+        _write_json(stage / "model.json", header | {"files": checksums})
+
+
+def _write_json(path: Path, content: Any) -> None:
+    text = json.dumps(content, ensure_ascii=False, default=lambda value: value.tolist())
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def model_kind(folder: str | os.PathLike[str]) -> str:
     """Return which model a folder holds, such as `cate`."""
-    return _read_header(Path(folder).expanduser())["kind"]
+    return str(_read_header(user_path(folder))["kind"])
 
 
 def load_model(folder: str | os.PathLike[str], kind: str) -> SavedModel:
     """Read a model that `save_model` wrote."""
-    path = Path(folder).expanduser()
+    path = user_path(folder)
     header = _read_header(path)
     if header["kind"] != kind:
         raise InputError(f"{path} holds a {header['kind']} model, not a {kind} model.")
+    with reported_as_damage(path / "model.json"):
+        _check_files(path, header.get("files", {}))
+        layouts = {name: (dtype, shape) for name, (dtype, shape) in header["arrays"].items()}
+        details = dict(header["details"])
+    with reported_as_damage(path / "vocabulary.json"):
+        vocabulary = Vocabulary.from_json(json.loads((path / "vocabulary.json").read_bytes()))
+    arrays = {}
+    for name, layout in layouts.items():
+        with reported_as_damage(f"The array {name!r} in {path / 'arrays'}"):
+            arrays[name] = read_model_array(path / "arrays", name, *layout)
+    return SavedModel(arrays, vocabulary, details)
+
+
+@contextlib.contextmanager
+def reported_as_damage(part: object) -> Iterator[None]:
+    """Turn the errors of reading a part of a model into one message that names it."""
     try:
-        words = json.loads((path / "vocabulary.json").read_text(encoding="utf-8"))
-        stored = read_arrays(path / "arrays")
-        arrays = {
-            name: stored[name] if all(shape) else np.zeros(shape, dtype)
-            for name, (dtype, shape) in header["arrays"].items()
-        }
-        return SavedModel(arrays, Vocabulary.from_json(words), header["details"])
-    except Exception as error:  # orbax raises plain `Exception` for a damaged array
-        raise InputError(f"The model in {path} is damaged or incomplete. Copy it again.") from error
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError) as error:
+        raise _damaged(part) from error
+
+
+def _damaged(part: object) -> InputError:
+    return InputError(f"{part} is missing, damaged or cut short. Copy the model again.")
+
+
+def _check_files(folder: Path, checksums: Mapping[str, str]) -> None:
+    root = folder.resolve()
+    named = [folder / name for name in ("arrays", "vocabulary.json", *checksums)]
+    for path in (*named, *(folder / "arrays").rglob("*")):
+        if not Path(os.path.realpath(path)).is_relative_to(root):
+            raise InputError(f"{path} leads out of the model's folder. Copy the file itself there.")
+    for name, expected in checksums.items():
+        if not has_checksum(folder / name, expected):
+            raise _damaged(folder / name)
 
 
 def _read_header(folder: Path) -> dict[str, Any]:
@@ -74,14 +115,13 @@ def _read_header(folder: Path) -> dict[str, Any]:
     if not file.is_file():
         hint = f" Use {folder / 'model'}." if (folder / "model" / "model.json").is_file() else ""
         raise InputError(f"{folder} is not a saved model: it has no model.json.{hint}")
-    try:
-        header = json.loads(file.read_text(encoding="utf-8"))
-        newer = header["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{file} is damaged. Copy the model again.") from error
-    if newer:
-        raise InputError(
-            f"The model in {folder} has format {header['format_version']}, but this release reads "
-            f"up to format {FORMAT_VERSION}. Upgrade the package."
-        )
+    with reported_as_damage(file):
+        header = json.loads(file.read_bytes())
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"The model in {folder} has format {header['format_version']}, but this release "
+                f"reads up to format {FORMAT_VERSION}. Upgrade the package."
+            )
+        if "kind" not in header:
+            raise _damaged(file)
     return header
