@@ -7,7 +7,6 @@ import dataclasses
 import time
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from experiments.command import parse_flags, run_command, take_settings
 from experiments.inputs import Inputs
@@ -15,6 +14,7 @@ from experiments.jobs import load_jobs
 from experiments.options import FileOptions, RunOptions
 from experiments.outputs import check_output
 from topic_core import InputError, Timer, setting
+from topic_core.text.files import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,9 +37,11 @@ def main(arguments: Sequence[str]) -> None:
     from experiments.finish import finish
     from topic_core.model_folder import model_kind
 
-    model = Path(values["model"]).expanduser()
-    job = load_jobs()[model_kind(model)]
-    folder = Path(files.output or "results/apply").expanduser()
+    model = user_path(values["model"])
+    job = load_jobs().get(kind := model_kind(model))
+    if job is None or not hasattr(job, "apply"):
+        raise InputError(f"{model} holds a {kind!r} model, which cannot label documents.")
+    folder = user_path(files.output or "results/apply")
     check_output(folder, saves_model=False)
     inputs = Inputs(files, RunOptions(), Timer())
     outputs = job.apply(model, inputs.documents.texts)

@@ -21,6 +21,7 @@ from experiments.jobs.cate import result_outputs
 from experiments.options import FileOptions, RunOptions
 from experiments.outputs import Outputs, check_output
 from topic_core import InputError, Timer, check_settings, setting
+from topic_core.text.files import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str]) -> None:
         raise InputError("Give --model=DIR/model, from an earlier run of experiments.run.")
     if remines and ask.tree:
         raise InputError("--tree has its own names. Leave out --categories, --add and --reject.")
-    folder = Path(ask.output).expanduser()
+    folder = user_path(ask.output)
     if remines or ask.tree:
         check_output(folder, saves_model=remines)
     inputs = Inputs(FileOptions(), RunOptions(categories=ask.categories), Timer())

@@ -12,6 +12,8 @@ from typing import Any, NoReturn
 import platformdirs
 from absl import flags
 
+from experiments.compile_cache import use_compile_cache
+from experiments.terminal import guard_terminal
 from topic_core.errors import InputError
 
 CACHE = platformdirs.user_cache_path("cate-jax")
@@ -19,11 +21,9 @@ CACHE = platformdirs.user_cache_path("cate-jax")
 
 def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
     """Call `main` with the command's arguments, and exit."""
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(CACHE / "compiled"))
-    os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(2**28))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-    for stream in (sys.stdout, sys.stderr):  # a terminal may not have every term's letters
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    use_compile_cache(CACHE / "compiled")
+    os.environ["PYTHON_COLORS"] = "0"  # a traceback's colours would be written out too
+    guard_terminal()
     gc.set_threshold(200_000)  # imports and rows make many objects and little garbage
     try:
         main(sys.argv[1:])
@@ -31,6 +31,10 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except (MemoryError, RuntimeError) as error:  # JAX's is a RuntimeError
+        if not (isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error)):
+            raise
+        sys.exit("Error: Out of memory. Raise --min_count, use fewer documents, or add memory.")
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         sys.exit(130)
@@ -46,18 +50,27 @@ def parse_flags(arguments: Sequence[str], usage: str, groups: Mapping[str, Any])
     known = flags.FlagValues()
     for field in (field for group in groups.values() for field in dataclasses.fields(group)):
         if field.name not in known:
-            define: Any = flags.DEFINE_bool if field.type is bool else flags.DEFINE_string
-            define(field.name, None, field.metadata["help"], flag_values=known)
+            switch = field.type is bool
+            parser: Any = flags.BooleanParser() if switch else flags.ArgumentParser()
+            flag = flags.MultiFlag(parser, None, field.name, None, "", boolean=switch)
+            flags.DEFINE_flag(flag, known, module_name=__name__)
     try:
         _, *stray = known(["", *arguments])
-    except flags.Error as error:
+    except (flags.Error, ValueError) as error:
         raise InputError(f"{str(error).rstrip('.?')}. --help lists the flags.") from error
     if stray:
         raise InputError(
             f"Unexpected argument {stray[0]!r}. Write flags as --name=value, and put quotes "
             "around a value that has spaces."
         )
-    return {name: known[name].value for name in known if known[name].present}
+    given = {name: known[name].value for name in known if known[name].present}
+    for name, values in given.items():
+        if len(set(values)) > 1:
+            raise InputError(
+                f"--{name} is given more than once, as {values[0]!r} and {values[-1]!r}. "
+                "Give it once, with commas between the items of a list."
+            )
+    return {name: values[0] for name, values in given.items()}
 
 
 def take_settings(values: dict[str, Any], group: Any) -> dict[str, Any]:
@@ -75,7 +88,7 @@ def _converted(value: Any, field: dataclasses.Field[Any]) -> Any:
         return "".join(f"{entry}\n" for entry in value)
     if field.type is str and isinstance(value, dict):  # a table of names and their seeds
         seeds = (
-            own if isinstance(own, str) else " | ".join(map(str, own)) for own in value.values()
+            " | ".join(map(str, own)) if isinstance(own, list) else own for own in value.values()
         )
         return "".join(f"{name}: {own}\n" for name, own in zip(value, seeds, strict=True))
     for kind in typing.get_args(field.type) or (field.type,):

@@ -1,17 +1,24 @@
 """From flags to documents and category names."""
 
+import dataclasses
 import functools
+import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import topic_core
 from experiments.datasets import load_dataset
 from experiments.options import FileOptions, RunOptions
 from topic_core import InputError, Timer
+from topic_core.checksums import checksum
 
-_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
+if TYPE_CHECKING:
+    from experiments.outputs import Outputs
+
+_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".md", ".xlsx", ".xls", ".ods")
+_COLUMNS = "columns.json"
 
 
 def list_file(typed: str) -> Path | None:
@@ -20,7 +27,7 @@ def list_file(typed: str) -> Path | None:
     looks_like_one = (
         path.suffix.lower() in _LIST_SUFFIXES and "," not in typed and "\n" not in typed
     )
-    return path if looks_like_one or (len(typed.encode()) < 255 and path.is_file()) else None
+    return path if looks_like_one or (os.path.isfile(path)) else None  # noqa: PTH113
 
 
 def listed_lines(typed: str) -> list[str] | None:
@@ -29,10 +36,9 @@ def listed_lines(typed: str) -> list[str] | None:
     if file is None:
         return None
 
-    from topic_core.text.files import read_text, split_lines
+    from topic_core.name_lists import read_lines
 
-    lines = split_lines(read_text(file)[0])
-    return [line for line in lines if line.strip() and not line.startswith("#")]
+    return list(filter(str.strip, read_lines(file)))
 
 
 class Inputs:
@@ -42,6 +48,7 @@ class Inputs:
         self.files, self.run, self.timer = files, run, timer
         self.is_authors_data = run.dataset in ("nyt", "yelp")
         self.was_read = False
+        self._recalled: dict[str, Any] = {}
         if files.corpus and self.is_authors_data:
             raise InputError(
                 f"This config runs on the {run.dataset} data set. Put that in --data_dir, or use "
@@ -106,15 +113,46 @@ class Inputs:
     def labels(self) -> list[str] | None:
         """The known labels, for scoring alone."""
         in_archive = "label" if self.is_authors_data else ""
-        return self._column(self.files.label_column or in_archive)
+        labels, values = (
+            self._column(self.files.label_column or in_archive),
+            self.files.label_values,
+        )
+        if not (labels and values):
+            return labels
+
+        from experiments.scoring import named_labels
+
+        lines = listed_lines(values)
+        return named_labels(labels, "".join(f"{line}\n" for line in lines) if lines else values)
 
     @property
     def ids(self) -> list[str] | None:
-        return self._column(self.files.id_column)
+        return self._column(self.files.id_column) or self._recalled.get("ids")
 
     @property
     def groups(self) -> list[str] | None:
-        return self._column(self.files.group_column)
+        return self._column(self.files.group_column) or self._recalled.get("groups")
+
+    def with_columns(self, outputs: "Outputs") -> "Outputs":
+        """Have the documents' ids and groups saved with the model, for `recall_columns`."""
+        if "model" not in outputs.folders or not (self.ids or self.groups):
+            return outputs
+
+        def save(model: Path) -> None:
+            outputs.folders["model"](model)
+            columns = {"of": checksum(model / "model.json"), "ids": self.ids, "groups": self.groups}
+            (model / _COLUMNS).write_text(json.dumps(columns), encoding="utf-8")
+
+        return dataclasses.replace(outputs, folders={**outputs.folders, "model": save})
+
+    def recall_columns(self, model: Path) -> None:
+        """Take ids and groups from a model's folder, unless another model has been saved there."""
+        if (model / _COLUMNS).is_file():
+            try:
+                columns = json.loads((model / _COLUMNS).read_bytes())
+                self._recalled = columns if columns["of"] == checksum(model / "model.json") else {}
+            except (ValueError, LookupError, TypeError) as error:
+                raise InputError(f"{model / _COLUMNS} is damaged. Copy the model again.") from error
 
     def _column(self, name: str) -> list[str] | None:
         return self.documents.columns.get(name) if self.was_read else None

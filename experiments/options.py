@@ -5,6 +5,7 @@ import dataclasses
 from experiments.datasets import DATASETS
 from experiments.jobs import JOBS
 from topic_core.settings import check_settings, setting
+from topic_core.text.files import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +30,7 @@ class FileOptions:
 
     def __post_init__(self) -> None:
         check_settings(self)
+        user_path(self.output)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Fields of config dataclasses that carry their help text and their allowed values."""
 
 import dataclasses
-import math
 import numbers
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from topic_core.errors import InputError
@@ -44,9 +45,18 @@ def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
         return "true or false"
     if field.type is str and not isinstance(value, str):
         return "text"
+    if field.type in (int, float) and isinstance(value, bool):
+        return "a number"
+    if field.type == tuple[str, ...] and not (
+        isinstance(value, Iterable)
+        and (isinstance(value, Iterator) or all(isinstance(item, str) for item in value))
+    ):
+        return "a list of words"
     if field.type is int and not isinstance(value, numbers.Integral):
         return "a whole number"
-    if field.type is float and not (isinstance(value, numbers.Real) and math.isfinite(value)):
+    if field.type is float and not (
+        isinstance(value, numbers.Real) and abs(value) <= sys.float_info.max
+    ):
         return "a number"
     if choices is not None and value not in choices:
         return "one of " + ", ".join(map(str, choices))

@@ -1,10 +1,12 @@
 """Configs are TOML files whose keys are the flags of `experiments.run`."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from topic_core.errors import InputError
+from topic_core.text.files import read_text, user_path
 
 _FOLDER = Path(__file__).parent
 
@@ -16,13 +18,14 @@ def config_names() -> list[str]:
 def read_config(name_or_file: str) -> dict[str, Any]:
     """Return the settings of a built-in config or of a user's file."""
     built_in = name_or_file in config_names()
-    path = _FOLDER / f"{name_or_file}.toml" if built_in else Path(name_or_file).expanduser()
-    if not path.is_file():
+    path = _FOLDER / f"{name_or_file}.toml" if built_in else user_path(name_or_file)
+    if not os.path.isfile(path):  # noqa: PTH113 (`Path` raises for a name that is too long)
         raise InputError(
             f"--config must be a TOML file or one of: {', '.join(config_names())}. "
             f"Got {name_or_file!r}."
         )
+    text, _ = read_text(path)
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error

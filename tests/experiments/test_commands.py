@@ -86,7 +86,7 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
     (tmp_path / "tree.txt").write_text(
         "Outdoors > football\n\nOutdoors > sailing\ncooking\nastronomy\n"
     )
-    ask.main([*flags, f"--tree={tmp_path / 'tree.txt'}", f"--output={tmp_path / 'b'}"])
+    ask.main([flags[0], f"--tree={tmp_path / 'tree.txt'}", f"--output={tmp_path / 'b'}"])
     assert "Outdoors > sailing" in {row["label"] for row in table(tmp_path / "b/documents.csv")}
 
 
@@ -119,10 +119,16 @@ def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys
         (["--label_column=text"], "names the text column"),
         (["--label_column=nope"], "no column named 'nope'"),
         (["--config=nyt_topic"], "--data_dir"),
+        (["--categories=cooking", "--categories=sailing"], "more than once"),
+        (["--progress", "--noprogress"], "more than once"),
+        (["--output=~no-such-user/x"], "names no user"),
+        (["--categories=cooking: oven, sailing: Oven"], "'oven' is given twice"),
+        (["--categories=cooking: olive oil, sailing"], "'olive oil' does not occur"),
     ],
 )
 def test_mistakes_get_a_message_and_write_nothing(corpus, tmp_path, flags, message):
     usual = [f"--corpus={corpus}", "--categories=cooking", f"--output={tmp_path / 'out'}"]
+    usual = [flag for flag in usual if not flags[0].startswith(flag.partition("=")[0])]
     with pytest.raises(InputError, match=message):
         run.main([*usual, *flags])
     assert not (tmp_path / "out").exists()
