@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from seanmf_jax.bags import Bags
-from seanmf_jax.coherence import coherence, distinctness, paper_pmi
 from seanmf_jax.factorise import Factorisation
-from seanmf_jax.model import Model
+from seanmf_jax.model import Assignment, Model
 from seanmf_jax.refine import Refinement
 from topic_core.text.corpus import Corpus
 
@@ -53,23 +51,22 @@ class Result:
         return self.model.transform(self.corpus)
 
     @functools.cached_property
+    def assignment(self) -> Assignment:
+        return self.model.assign(self.corpus)
+
+    @property
     def labels(self) -> list[str]:
         """Each document's leading topic; "" for an empty document."""
-        return self.model.labels(self.weights)
+        return self.assignment.labels
 
     @property
     def confidence(self) -> Float[np.ndarray, "document"]:
         """The leading topic's share of each document."""
-        return self.weights.max(axis=1)
+        return self.assignment.confidence
 
     def scores(self) -> dict[str, float]:
         """Return the NPMI, diversity and the paper's PMI of the topics' first ten terms."""
-        topics, bags = self.model.topics, Bags.of(self.corpus, self.model.term_ids)
-        return {
-            "npmi": coherence(topics, bags),
-            "diversity": distinctness(topics),
-            "pmi": paper_pmi(bags.counts(), topics.top_terms),
-        }
+        return self.model.score(self.corpus)
 
     def describe(self) -> str:
         """Return the topics with their sizes, and anything that the reader should know of them."""
@@ -89,7 +86,7 @@ class Result:
     def words(self) -> dict[str, Any]:
         """Return the columns of a table of the model's terms."""
         model = self.model
-        weights = model.topics.term_factor if model.topics.votes is None else model.topics.votes
+        weights = model.learned.term_factor if model.learned.votes is None else model.learned.votes
         counts = model.vocabulary.counts[model.term_ids]
         return {"term": model.terms, "count": counts, "topic": model.labels(weights)}
 
