@@ -1,11 +1,8 @@
 """The output folder."""
 
-import csv
 import dataclasses
-import io
 import json
 import platform
-import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -14,8 +11,8 @@ from typing import Any
 from topic_core.errors import InputError
 from topic_core.staging import check_writable, staged_folder, written_files
 
-_NAMES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "model", "export")
-_FORMULA = re.compile(r"(?!-?[\d.]+$)(\s*[=+\-@]|[\t\r])")
+_FILES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "report.html")
+_NAMES = (*_FILES, "model", "export")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,16 +45,18 @@ def write_outputs(
     folder: Path, outputs: Outputs, ids: Sequence[str] | None, metrics: Callable[[], dict[str, Any]]
 ) -> None:
     """Replace an earlier run's files. `metrics` is called last, so that it can time the rest."""
+    from experiments.csv_files import write_table  # --help does without Arrow
+
     with staged_folder(folder, "results") as stage:
         if outputs.documents is not None:
             rows = {"row": range(len(outputs.documents["label"])), **outputs.documents}
-            _write_table(stage / "documents.csv", {**rows, "id": ids} if ids else rows)
+            write_table(stage / "documents.csv", {**rows, "id": ids} if ids else rows)
         for name, columns in outputs.tables.items():
-            _write_table(stage / name, columns)
+            write_table(stage / name, columns)
         if outputs.topics is not None:
             _write_json(stage / "topics.json", outputs.topics)
         if outputs.words is not None:
-            _write_table(stage / "words.csv", outputs.words)
+            write_table(stage / "words.csv", outputs.words)
         for name, write in outputs.folders.items():
             write(stage / name)
         _write_json(stage / "metrics.json", metrics() | environment())
@@ -78,22 +77,3 @@ def environment() -> dict[str, Any]:
 def _write_json(path: Path, content: Any) -> None:
     text = json.dumps(content, ensure_ascii=False, indent=2, default=lambda value: value.tolist())
     path.write_text(text + "\n", encoding="utf-8")
-
-
-def _write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(map(_cell, columns))
-    plain = (cells.tolist() if hasattr(cells, "tolist") else cells for cells in columns.values())
-    writer.writerows(zip(*(map(_cell, cells) for cells in plain), strict=True))
-    text = buffer.getvalue()
-    # Excel reads UTF-8 only after a byte-order mark.
-    path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return round(value, 4)
-    if isinstance(value, str) and _FORMULA.match(value):
-        return "'" + value  # so that a spreadsheet shows it and does not run it
-    return value

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.outputs import _write_table as write_table
+from experiments.csv_files import write_table
 from experiments.tables import Table
 from topic_core.staging import check_writable, staged_folder
 
