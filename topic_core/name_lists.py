@@ -13,15 +13,19 @@ from topic_core.text.workbooks import read_sheets
 
 _FULL_WIDTH = str.maketrans("\uff0c\u3001\uff1b\uff1a\uff5c\u060c", ",,;:|,")
 _QUOTE = "[\"'`*\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]"
-_QUOTED = re.compile(rf"{_QUOTE}+(?!{_QUOTE})((?:(?!{_QUOTE}\W).)*?){_QUOTE}+", re.DOTALL)
+_QUOTED = re.compile(
+    rf"{_QUOTE}{{1,3}}((?:(?!{_QUOTE}).|(?<=\w){_QUOTE}(?=\w))*+){_QUOTE}{{1,3}}", re.S
+)
 _ENTRY = re.compile(r'\s*["\u201c][^"\u201c\u201d]*["\u201d]\s*(?=[,;]|$)|[^,;]+')
 _BULLET = re.compile(r"^\s*(?:[-*+\u2013\u2014]\s|[\u2022\u00b7\u25aa\u25cf\u25e6\u2023\uf0b7])\s*")
 _NUMBER = re.compile(r"\s*\(?\d{1,4}(?:[.)\uff0e\uff09](?!\d)|[,;\t]|\s-\s)\s*(?=\S)")
 _NAME_HEADER = re.compile(
-    r"(?:(?:categor(?:y|ies)|class(?:es)?|(?:label|topic|theme)s?)[ _]?)?(?:names?)?"
+    r"(categor(y|ies)|(label|topic|theme)s?)?|((category|class|label|topic)[ _]?)?names?"
 )
-_SEED_HEADER = re.compile(r"(?:seed|key ?word|term|word|synonym|alias|example)")
-_NOTE_HEADER = re.compile(r"id$|comment|definition|description|note")
+_SEED_HEADER = re.compile(
+    r"(\w+[ _])?(seed|key ?word|term|word|synonym|alias|example)(e?s)?[ _]?\d*$"
+)
+_NOTE_HEADER = re.compile(r"(id|comment|definition|description|note)s?$")
 _ADVICE = (
     "Give one category a line, with any extra seeds after a colon ('britain: london | pound "
     "sterling'), or a table with the header 'category,seeds'."
@@ -53,7 +57,7 @@ def _seeds(typed: str) -> list[str]:
 
 
 def _unquoted(typed: str) -> str:
-    quoted = _QUOTED.fullmatch(typed.strip()) if len(typed) < 10_000 else None
+    quoted = _QUOTED.fullmatch(typed.strip())
     return (quoted[1] if quoted else typed).strip()
 
 
@@ -71,6 +75,7 @@ def read_entries(path: Path) -> list[list[str]]:
         if len(sheets) > 1:
             raise InputError(f"{path} has several sheets. Save the one with the names by itself.")
         rows = sheets[0] if sheets else []
+        rows = [row for row in rows if not row[0].startswith("#") or row[0] == "#"]
         lines = ["\t".join(filter(str.strip, row)) for row in rows]
     else:
         lines = [line.translate(_FULL_WIDTH) for line in read_lines(path)]
@@ -80,8 +85,8 @@ def read_entries(path: Path) -> list[list[str]]:
     if at is not None and sum(map(bool, rows[at])) > 1:
         return _table_entries(rows[at], rows[at + 1 :], path)
 
-    lines = [line.strip().strip(" \t,;") for line in lines]
-    at = _header_row([split_entry(line) for line in lines])
+    lines = [line.strip().strip(" \t,;") if _unquoted(line) else "" for line in lines]
+    at = _header_row([split_entry(line) for line in lines], 2)
     lines = list(filter(None, lines if at is None else lines[at + 1 :]))
     if len(lines) == 1 and re.match(r"[^:]*[,;\t]", lines[0]):
         lines = [entry for entry in split_list(lines[0].replace("\t", ",")) if entry.strip()]
@@ -111,10 +116,10 @@ def _is_name_header(cell: str) -> bool:
     return bool(cell.strip() and _NAME_HEADER.fullmatch(column_key(cell)))
 
 
-def _header_row(rows: Sequence[Row]) -> int | None:
+def _header_row(rows: Sequence[Row], within: int = 10) -> int | None:
     """Find the row that names the column of names, with rows below it and at most a title above."""
     filled = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
-    for place, at in enumerate(filled[:-1][:10]):
+    for place, at in enumerate(filled[:-1][:within]):
         if any(map(_is_name_header, rows[at])):
             has_seeds = any(_SEED_HEADER.match(column_key(cell)) for cell in rows[at])
             has_notes = any(_NOTE_HEADER.match(column_key(cell)) for cell in rows[at])

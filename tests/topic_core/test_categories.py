@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from topic_core import (
@@ -97,3 +98,59 @@ def test_names_may_hold_punctuation():
 def test_other_forms_of_a_names_file(tmp_path, name, content, expected):
     (tmp_path / name).write_text(content)
     assert [category.terms for category in read_categories(tmp_path / name)] == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "- United States\n- britain: london | pound sterling\n",
+        "• United States\n\n\t•britain: london\tpound sterling",
+        "1. United States\n2) britain: london; pound sterling\n",
+        "1,United States\n2,britain: london | pound sterling\n",
+        "# Mine\n“United States”\n**britain**: ‘london’, “pound sterling”\n",
+        "United States，britain：london｜pound sterling",
+        "United States、\nbritain：london，pound sterling\n",
+        'Categories:\nUnited States,,\n""\n"britain: london, pound sterling",,\n',
+        "My list\n\nTopic\nUnited States\nbritain: london | pound sterling\n",
+        'Category,Seeds\nUnited States,\nbritain,"london,\npound sterling"\n',
+        "Survey\n\nid;Name;Keywords\n1;United States\n;;\n2;britain;london;pound sterling\n",
+        "Seed 1\tSeed 2\tLabel\tNotes\n\t\tUnited States\tbig\nlondon\tpound sterling\tbritain\t\n",
+    ],
+)
+def test_names_as_people_save_them(tmp_path, content):
+    (tmp_path / "names.csv").write_text(content, encoding="utf-8-sig")
+    assert read_categories(tmp_path / "names.csv") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["United States"], [], ["britain: london, pound sterling"]],
+        [["United States", "britain: london | pound sterling"]],
+        [["Mine"], ["name", "seeds"], ["United States"], ["britain", "london", "pound sterling"]],
+    ],
+)
+def test_names_in_a_workbook(tmp_path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "names.xlsx")
+    assert read_categories(tmp_path / "names.xlsx") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["class", "race", "gender"],
+        ["oil", "labels", "grain"],
+        ["1. FC Köln", "'80s", "rock 'n' roll", "2.5d", "c#"],
+    ],
+)
+def test_names_that_look_like_headers_or_marks_are_kept(tmp_path, names):
+    (tmp_path / "names.txt").write_text("\n".join(names), encoding="utf-8")
+    assert [category.name for category in read_categories(tmp_path / "names.txt")] == names
+
+
+def test_quotes_keep_a_comma_in_a_name():
+    names = parse_categories('"Washington, D.C.", “Côte d’Ivoire”，oil')
+    assert [category.name for category in names] == ["Washington, D.C.", "Côte d’Ivoire", "oil"]

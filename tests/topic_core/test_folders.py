@@ -1,11 +1,16 @@
 import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from topic_core import InputError, build_corpus, load_model, save_model
-from topic_core.staging import staged_folder
+from topic_core import InputError
+from topic_core.checksums import checksum
+from topic_core.staging import check_writable, staged_folder
+
+ROOT = Path(__file__).parents[2]
 
 
 def write(folder, purpose="test", **files):
@@ -45,44 +50,81 @@ def test_an_interruption_at_any_move_leaves_the_old_files(tmp_path, monkeypatch,
     assert contents(tmp_path) == {"a": "1", "b": "1"}
 
 
-def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
-    (tmp_path / "precious").write_text("mine")
-    write(tmp_path / "out", a="1")
-    (tmp_path / "out/.written-test.json").write_text('["../precious"]')
+def test_an_edited_ledger_cannot_claim_a_users_file(tmp_path):
+    for name in ("precious", "out/notes", "elsewhere/deep"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    (tmp_path / "out/link").symlink_to(tmp_path / "elsewhere")
+    names = ["../precious", str(tmp_path / "precious"), "link/deep"]
+    ledger = dict.fromkeys(names, checksum(tmp_path / "precious")) | {"notes": "4:0"}
+    (tmp_path / "out/.written-test.json").write_text(json.dumps(ledger))
     write(tmp_path / "out", b="1")
-    assert (tmp_path / "precious").read_text() == "mine"
+    assert {(tmp_path / "out" / name).read_text() for name in ledger} == {"mine"}
 
 
-@pytest.fixture
-def saved(tmp_path, themed):
-    arrays = {"table": np.arange(6, dtype=np.float32).reshape(2, 3), "none": np.zeros((0, 2))}
-    vocabulary = build_corpus(themed.texts).vocabulary
-    save_model(tmp_path / "model", "test", arrays, vocabulary, {"name": "café"})
-    return tmp_path / "model", arrays, vocabulary
+def test_a_file_that_the_user_has_changed_is_theirs(tmp_path):
+    write(tmp_path, a="1", b="1")
+    (tmp_path / "b").write_text("2")
+    with pytest.raises(InputError, match="b has been changed"):
+        check_writable(tmp_path, "test", ["a", "b"])
+    write(tmp_path, a="3")
+    assert contents(tmp_path) == {"a": "3", "b": "2"}
 
 
-def test_a_model_comes_back_whole(saved):
-    folder, arrays, vocabulary = saved
-    model = load_model(folder, "test")
-    np.testing.assert_equal(model.arrays, arrays)
-    assert model.vocabulary.to_json() == vocabulary.to_json()
-    assert model.details == {"name": "café"}
+@pytest.mark.parametrize("target", ["nowhere", "elsewhere", "elsewhere/a"])
+def test_a_link_is_neither_replaced_nor_written_through(tmp_path, target):
+    write(tmp_path / "elsewhere", a="1")
+    write(tmp_path / "out", a="1")
+    (tmp_path / "out/a").unlink()
+    (tmp_path / "out/a").symlink_to(tmp_path / target)
+    with pytest.raises(InputError):
+        write(tmp_path / "out", a="2")
+    with pytest.raises(InputError), staged_folder(tmp_path / "out", "test") as stage:
+        write(stage / "a", "inner", b="2")
+    assert (tmp_path / "out/a").is_symlink() and contents(tmp_path / "elsewhere") == {"a": "1"}
 
 
-def test_a_wrong_newer_or_damaged_model_is_refused(saved):
-    folder = saved[0]
-    with pytest.raises(InputError, match="holds a test model"):
-        load_model(folder, "cate")
-    with pytest.raises(InputError, match=r"not a saved model.*Use"):
-        load_model(folder.parent, "test")
-    for file in (folder / "arrays").rglob("d/*"):
-        file.write_bytes(file.read_bytes()[:10])
-    with pytest.raises(InputError, match="damaged"):
-        load_model(folder, "test")
-    header = json.loads((folder / "model.json").read_text())
-    (folder / "model.json").write_text(json.dumps(header | {"format_version": 99}))
-    with pytest.raises(InputError, match="format 99"):
-        load_model(folder, "test")
+def test_a_file_that_appears_during_a_run_costs_neither_it_nor_the_results(tmp_path):
+    with pytest.raises(InputError, match="results are in"), staged_folder(tmp_path, "results") as s:
+        (s / "a").write_text("ours")
+        (tmp_path / "a").write_text("mine")
+    assert (tmp_path / "a").read_text() == "mine"
+    assert [path.read_text() for path in tmp_path.glob("new-*/a")] == ["ours"]
+
+
+def test_two_runs_aimed_at_one_folder_do_not_mix(tmp_path):
+    def run(number):
+        for _ in range(5):
+            write(tmp_path, **dict.fromkeys(["a", "b", f"own{number}"], str(number)))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run, range(4)))
+    last = contents(tmp_path)["a"]
+    assert contents(tmp_path) == dict.fromkeys(["a", "b", f"own{last}"], last)
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from topic_core.staging import staged_folder
+
+steps = iter(range(99))
+sys.addaudithook(lambda e, _: e == "os.rename" and next(steps) == int(sys.argv[2]) and os._exit(9))
+with staged_folder(Path(sys.argv[1]), "test") as stage:
+    for name in "ac":
+        (stage / name).write_text("2")
+"""
+
+
+@pytest.mark.parametrize("step", range(6))
+def test_the_next_run_clears_up_after_a_kill_at_any_step(tmp_path, step):
+    write(tmp_path, a="1", b="1")
+    killed = subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(step)], cwd=ROOT)
+    assert killed.returncode == 9 and any(tmp_path.glob(".staging-*"))
+    check_writable(tmp_path, "test", "abc")
+    assert contents(tmp_path) == ({"a": "2", "c": "2"} if step else {"a": "1", "b": "1"})
+    write(tmp_path, d="3")
+    assert contents(tmp_path) == {"d": "3"}
 
 
 def test_a_subfolder_that_was_written_again_leaves_nothing_stale(tmp_path):

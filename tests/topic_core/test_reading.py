@@ -155,3 +155,35 @@ def test_earlier_results_in_a_folder_are_not_documents(tmp_path):
     with staged_folder(tmp_path / "results/run", "results") as stage:
         (stage / "topics.txt").write_text("ours")
     assert read_documents(tmp_path).texts == ["mine"]
+
+
+def test_checkpoints_and_results_beside_the_documents_are_not_read(tmp_path):
+    for name in (".checkpoints/checkpoint-0/lock", "out/.checkpoints/1/d/0", "out/mine.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    with staged_folder(tmp_path / "out", "results") as stage:
+        (stage / "topics.txt").write_text("ours")
+    assert read_documents(tmp_path).texts == ["out/mine.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", 'text\ngood, cheap\n"Slow," he said\n', ["good, cheap", '"Slow," he said']),
+        ("a.csv", '"Your\nid",text\n1,a\n"Your\nid",text\n2\n', ["a", ""]),
+        ("a.tsv", 'id\ttext\n1\t"Hi," he said\n2\n3\t"a\nb"\n', ['"Hi," he said', "", "a\nb"]),
+        ("a.tsv", 'id\ttext\n1\t"open\n' + "2\tb\n" * 99, ['"open', *"b" * 99]),
+        ("a.tsv", 'id\ttext\n1\t"a\n\tb"\n2\t"c\nd\te"\n', ["a\n\tb", "c\nd\te"]),
+        ("a.csv", 'id,text\r1,"a\nb"\r2,c\r', ["a\nb", "c"]),
+        ("a.txt", "one\rdocument\nand\nothers\n", ["one\rdocument", "and", "others"]),
+        ("a.txt", "voilà le café\nit’s £5\n".encode("cp1252"), ["voilà le café", "it’s £5"]),
+    ],
+    ids=range(8),
+)
+def test_untidy_files(tmp_path, name, content, expected):
+    assert read(tmp_path, name, content).texts == expected
+
+
+def test_an_unquoted_line_break_is_not_a_new_row(tmp_path):
+    with pytest.raises(InputError, match="line 3"):
+        read(tmp_path, "a.tsv", "id\ttext\n1\tThe first half\nand the second\n2\tb\n")

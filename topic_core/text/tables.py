@@ -111,6 +111,7 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
     """
     returned: list[str] = []  # lines that were looked at and not used, the next one last
     taken: list[str] = []
+    quotes_lines = False  # the file has shown that it puts line breaks in quotes
 
     def upcoming() -> str | None:
         return returned.pop() if returned else next(lines, None)
@@ -123,7 +124,7 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
         yield taken[0]
         for later in iter(upcoming, None):
             taken.append(later)
-            if len(taken) == _HEADER_SEARCH_ROWS and width > 1 and all_whole():
+            if len(taken) == _HEADER_SEARCH_ROWS and width > 1 and not quotes_lines and all_whole():
                 return
             yield later
 
@@ -133,8 +134,10 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
             taken[:] = [line]
             try:
                 quoted, joined = next(_quoted_rows(record(), delimiter, width))
-                if not all_whole() or (len(quoted) == width and 1 in (width, joined)):
-                    row, length = quoted, joined
+                indented = joined > 1 and taken[-1][:1] == delimiter != line[:1]
+                sure = quotes_lines or indented or 1 in (width, joined)
+                if not all_whole() or (len(quoted) == width and sure):
+                    row, length, quotes_lines = quoted, joined, quotes_lines or joined > 1
             except csv.Error:
                 if len(taken) > 1 and not all_whole():
                     raise

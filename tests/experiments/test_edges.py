@@ -1,0 +1,69 @@
+"""What `run_command` does around a command."""
+
+import io
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import tqdm
+
+from experiments import compile_cache
+from experiments.terminal import Printable
+
+
+def run_main(body, cache):
+    code = f"from experiments.command import *\ndef main(_):\n {body}\nrun_command(main)"
+    environment = {k: v for k, v in os.environ.items() if "COMPILATION_CACHE" not in k}
+    return subprocess.run(
+        [sys.executable, "-c", code],
+        capture_output=True,
+        cwd=Path(__file__).parents[2],
+        env=environment | {"XDG_CACHE_HOME": str(cache)},
+    )
+
+
+def test_escapes_reach_neither_stream(tmp_path):
+    typed = r"'a\x1b]0;b\x07\r\x9b2J'"
+    done = run_main(f"print({typed}); raise InputError({typed})", tmp_path)
+    assert done.stdout.decode() == typed[1:-1] + "\n"
+    assert done.stderr.decode() == f"Error: {typed[1:-1]}\n"
+
+
+def test_progress_bars_pass_unchanged_but_for_their_text():
+    def drawn(stream, name):
+        options = {"file": stream, "bar_format": "{desc} {n}", "mininterval": 0, "leave": False}
+        for _ in tqdm.trange(2, desc=name, **options):
+            list(tqdm.trange(2, **options))
+
+    plain, guarded = io.StringIO(), io.StringIO()
+    drawn(plain, "name")
+    drawn(Printable(guarded, has_bars=True), "name")
+    assert guarded.getvalue() == plain.getvalue() and "\x1b[A" in plain.getvalue()
+    drawn(Printable(guarded, has_bars=True), "\x1b[2J")
+    assert "\x1b[2J" not in guarded.getvalue() and r"\x1b[2J" in guarded.getvalue()
+
+
+@pytest.mark.parametrize(
+    "body", ["bytearray(2**60)", "import jax; jax.numpy.zeros((2**30, 2**20)).block_until_ready()"]
+)
+def test_running_out_of_memory_ends_in_one_message(tmp_path, body):
+    (tmp_path / "unwritable").touch()  # and so does a cache folder that cannot be made
+    done = run_main(body, tmp_path / "unwritable")
+    assert done.returncode == 1 and done.stderr.startswith(b"Error: Out of memory")
+
+
+def test_half_written_and_old_entries_leave_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(compile_cache, "_MOST_ENTRIES", 4)
+    (tmp_path / "cut-cache").touch()
+    for age in range(5):
+        for part in ("cache", "atime"):
+            (tmp_path / f"{age}-{part}").touch()
+            os.utime(tmp_path / f"{age}-{part}", (0, 100 - age))
+    with mock.patch.dict(os.environ, clear=True), warnings.catch_warnings():
+        compile_cache.use_compile_cache(tmp_path)
+        assert os.environ["JAX_COMPILATION_CACHE_DIR"] == str(tmp_path)
+    assert {path.name.partition("-")[0] for path in tmp_path.iterdir()} == {"0", "1", "2"}
