@@ -12,9 +12,9 @@ import scipy.sparse
 
 from seanmf_jax.config import TEXT_SETTINGS
 from topic_core.errors import InputError
-from topic_core.text.corpus import Corpus, mark_stop_words
+from topic_core.text.corpus import Corpus
 from topic_core.text.files import read_text, split_lines
-from topic_core.text.stop_words import STOP_WORDS
+from topic_core.text.stop_words import STOP_WORDS, mark_stop_words
 from topic_core.text.tokens import Words
 from topic_core.text.vocabulary import Vocabulary
 

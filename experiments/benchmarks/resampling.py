@@ -68,7 +68,7 @@ def write_resampled(
 
 def heaps_exponent(words: Int[np.ndarray, "position"]) -> float:
     """Return β in V = K·n^β, from the distinct words in a quarter of the text and in all of it."""
-    quarter, whole = (np.count_nonzero(np.bincount(w)) for w in (words[: len(words) // 4], words))
+    quarter, whole = (len(np.unique(own)) for own in (words[: len(words) // 4], words))
     return float(np.clip(np.log(whole / max(quarter, 1)) / np.log(4), 0.05, 0.9))
 
 

@@ -72,5 +72,6 @@ def test_the_linear_fit_is_logistic_regression():
 def test_batches_do_not_show(fitted, themed, monkeypatch):
     texts = themed.texts[:40]
     whole = fitted.predict(texts).table(), fitted.embed(texts)
-    monkeypatch.setattr("topic_core.text.corpus._BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr("topic_core.text.corpus._ENCODED_BYTES", 1000)
+    monkeypatch.setattr("topic_core.text.batches._BATCH_BYTES", 1000)
     np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from topic_core import InputError, TextSettings, build_corpus, encode
-from topic_core.text.phrases import find_phrases, without_overlaps
+from topic_core.text.phrases import PhraseFinder, without_overlaps
 from topic_core.text.tokens import split_words
 
 EVERYTHING = TextSettings(min_count=1, phrases=False)
@@ -40,7 +40,9 @@ def test_segmenting_matches_a_greedy_reference(seed):
             if text[span] == words and all(free[span]):
                 free[span] = [False] * len(words)
                 expected.add((start, len(words), index))
-    matches = without_overlaps(find_phrases(split_words([" ".join(text)]), phrases))
+    split = split_words([" ".join(text)])
+    finder = PhraseFinder(split, phrases)
+    matches = without_overlaps(finder.find(finder.spans[0], split.ids))
     assert expected and set(zip(*matches, strict=True)) == expected
 
 
@@ -89,12 +91,6 @@ def test_first_names_lead_capitalised_words():
 def test_an_empty_corpus_is_refused(texts):
     with pytest.raises(InputError, match="empty"):
         build_corpus(texts)
-
-
-def test_text_without_spaces_is_refused_until_segmented():
-    with pytest.raises(InputError, match="Segment"):
-        build_corpus(["我们今天下午一起去公园散步。"] * 9)
-    assert spelled(build_corpus(["我们 去 公园"], EVERYTHING)) == [["我们", "去", "公园"]]
 
 
 @pytest.mark.parametrize("change", [{"min_count": 0}, {"min_count": 2.5}, {"phrases": "no"}])

@@ -1,6 +1,6 @@
-"""Find phrases by normalised pointwise mutual information, and cut text into them."""
+"""Find given phrases in text, and choose among those that overlap."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
+from topic_core.text.counting import KeyTable
+from topic_core.text.spans import Span, cut_spans
+from topic_core.text.store import ranges, read
 from topic_core.text.tokens import Words
 
-LONGEST_PHRASE = 4
-# A longer phrase must hold this share of the uses of its rarer half, or it only splits that half.
-_LEAST_SHARE_OF_HALF = 0.3
+_LOOK_AHEAD = 64
 
 
 class Matches(NamedTuple):
@@ -23,147 +24,131 @@ class Matches(NamedTuple):
     phrase: Int[np.ndarray, "match"]
 
     def where(self, chosen: Bool[np.ndarray, "match"]) -> "Matches":
-        return Matches(*(column[chosen] for column in self))
+        return Matches(*(column.compress(chosen) for column in self))
 
     def positions(self) -> tuple[Int[np.ndarray, "covered"], Int[np.ndarray, "covered"]]:
         """Return every position that a match covers, and the index of that match."""
-        owner = np.repeat(np.arange(len(self.start)), self.length)
-        first = np.cumsum(self.length) - self.length
-        return (self.start - first)[owner] + np.arange(len(owner)), owner
+        return ranges(self.start, self.length), np.repeat(np.arange(len(self.start)), self.length)
 
 
-def mine_phrases(
-    words: Words,
-    content: Bool[np.ndarray, "word"],
-    connector: Bool[np.ndarray, "word"],
-    threshold: float,
-    min_documents: int,
-) -> list[str]:
-    """Return the corpus's phrases, longest first and then strongest first.
-
-    A phrase is a run of `content` words, perhaps with a `connector` inside, that no punctuation
-    cuts. Its score is the normalised PMI of its two sides, at the cut where that is lowest:
-    log(p(xy) / p(x) p(y)) / -log p(xy).
-    """
-    ids, total = words.ids, len(words.ids)
-    counts = np.bincount(ids, minlength=len(words.strings))
-    content = content & (counts >= min_documents)
-    extends = np.append((content | connector)[ids] & words.attached, False)
-    start = np.flatnonzero(content[ids])
-    gram = ids[start].astype(np.int64)
-    gram_counts: dict[tuple[int, ...], int] = {}
-    spellings = [(word,) for word in range(len(counts))]
-    scored = []
-
-    def count_of(part: tuple[int, ...]) -> int:
-        return int(counts[part[0]]) if len(part) == 1 else gram_counts[part]
-
-    for length in range(2, LONGEST_PHRASE + 1):
-        longer = extends[start + length - 1]
-        start = start[longer]
-        keys = gram[longer] * len(counts) + ids[start + length - 1]
-        keys, found, spread, start, gram = _frequent(keys, start, words.offsets, min_documents)
-        spellings = [(*spellings[key // len(counts)], key % len(counts)) for key in keys.tolist()]
-        gram_counts.update(zip(spellings, found.tolist(), strict=True))
-        for spelling, count, documents in zip(spellings, found.tolist(), spread, strict=True):
-            halves = _halves(spelling, connector) if documents >= min_documents else []
-            if not halves:
-                continue
-            sizes = [(count_of(left), count_of(right)) for left, right in halves]
-            chance = max(left * right for left, right in sizes)
-            score = np.log(count * total / chance) / np.log(total / count)
-            inner = [count_of(part) for pair in halves for part in pair if len(part) > 1]
-            if score >= threshold and count >= _LEAST_SHARE_OF_HALF * min(inner, default=0):
-                scored.append((-length, -score, " ".join(words.strings[w] for w in spelling)))
-    return [phrase for *_, phrase in sorted(scored)]
+def _together(parts: Iterable[Matches]) -> Matches:
+    return Matches(*map(np.concatenate, zip(np.zeros((3, 0), np.int64), *parts, strict=True)))
 
 
-def _frequent(
-    keys: np.ndarray, start: np.ndarray, offsets: np.ndarray, least: int
-) -> tuple[np.ndarray, ...]:
-    """Return the keys that occur `least` times or more with their counts and document counts,
-    and the start and the key index of each of their occurrences."""
-    distinct, counts = np.unique(keys, return_counts=True)
-    distinct, counts = distinct[counts >= least], counts[counts >= least]
-    index = _index_in(keys, distinct)
-    start, index = start[index >= 0], index[index >= 0].astype(np.int64)
-    pairs = np.sort(index * len(offsets) + np.searchsorted(offsets, start, side="right"))
-    first = np.diff(pairs, prepend=-1) != 0
-    documents = np.bincount(pairs[first] // len(offsets), minlength=len(distinct))
-    return distinct, counts, documents, start, index
+def word_ids(
+    words: Words, runs: Sequence[str], separator: str = " "
+) -> tuple[Int[np.ndarray, "word"], Int[np.ndarray, "run+1"]]:
+    """Return the ids of the words of each run, with -1 for unknown ones, and their offsets."""
+    split = pc.split_pattern(pa.array(runs, pa.large_string()), separator)
+    wanted = split.values.dictionary_encode()
+    # Hashing the few wanted words is cheaper than hashing all that the corpus has.
+    index = pc.index_in(words.spellings, value_set=wanted.dictionary).fill_null(-1).to_numpy()
+    ids = np.full(len(wanted.dictionary), -1, np.int32)
+    ids[index[index >= 0]] = np.flatnonzero(index >= 0)
+    return ids[wanted.indices.to_numpy()], split.offsets.to_numpy().astype(np.int64)
 
 
-def _halves(
-    spelling: tuple[int, ...], connector: np.ndarray
-) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """Return each way to cut a candidate in two, without a connector that lies at the cut."""
-    if connector[spelling[-1]] or len(set(spelling)) < len(spelling):
-        return []
-    return [
-        (spelling[:cut], spelling[cut + int(connector[spelling[cut]]) :])
-        for cut in range(1, len(spelling))
-        if not connector[spelling[cut - 1]]
-    ]
+def edge_keys(node: np.ndarray, word: np.ndarray) -> Int[np.ndarray, "edge"]:
+    """Name the edges of a trie: a node is a word at the top, and below that an edge's index."""
+    keys = np.left_shift(node, 32, dtype=np.int64)
+    keys |= word
+    return keys
 
 
-def _index_in(keys: np.ndarray, distinct: np.ndarray) -> np.ndarray:
-    """Return each key's index in `distinct`, or -1. Hashing is several times faster than search."""
-    return pc.index_in(pa.array(keys), value_set=pa.array(distinct)).fill_null(-1).to_numpy()
+def step(
+    ids: np.ndarray, joined: np.ndarray, start: np.ndarray, node: np.ndarray, length: int
+) -> tuple[Int[np.ndarray, "run"], Int[np.ndarray, "run"]]:
+    """Lengthen runs of `length` words by one that is `joined` to them. Returns starts and keys."""
+    longer = np.flatnonzero(joined[length:].take(start))
+    start = start.take(longer)
+    return start, edge_keys(node.take(longer), ids[length:].take(start))
 
 
-def find_phrases(words: Words, phrases: Sequence[str], typed: Collection[str] = ()) -> Matches:
-    """Return every occurrence of the phrases, overlapping or not.
+def walk(
+    ids: np.ndarray, joined: np.ndarray, start: np.ndarray, levels: Iterable[KeyTable]
+) -> Iterator[tuple[Int[np.ndarray, "run"], Int[np.ndarray, "run"]]]:
+    """Go down a trie from all the starts at once. Yields those left, and their nodes, by length."""
+    node = ids.take(start)
+    yield start, node
+    for length, level in enumerate(levels, start=1):
+        start, keys = step(ids, joined, start, node, length)
+        node = level.find(keys)
+        known = np.flatnonzero(node >= 0)
+        start, node = start.take(known), node.take(known)
+        yield start, node
+        if not len(start):
+            return
+
+
+class _Trie:
+    def __init__(
+        self, ids: np.ndarray, offsets: np.ndarray, phrases: np.ndarray, size: int
+    ) -> None:
+        node = ids[offsets[phrases]]
+        self.opens = np.zeros(size + 1, bool)
+        self.opens[node] = True
+        self.levels: list[KeyTable] = []
+        self.phrase_at: list[np.ndarray] = []
+        while len(phrases):
+            place = offsets[phrases] + len(self.levels) + 1
+            edges, node = np.unique(edge_keys(node, ids[place]), return_inverse=True)
+            ends = place + 1 == offsets[phrases + 1]
+            self.levels.append(KeyTable(edges))
+            self.phrase_at.append(np.full(len(edges), -1))
+            self.phrase_at[-1][node[ends]] = phrases[ends]
+            phrases, node = phrases[~ends], node[~ends]
+
+    def find(self, ids: np.ndarray, joined: np.ndarray) -> Iterator[Matches]:
+        if not self.levels:
+            return
+        runs = walk(ids, joined, np.flatnonzero(self.opens.take(ids)), self.levels)
+        next(runs)
+        for depth, (start, node) in enumerate(runs):
+            phrase = self.phrase_at[depth].take(node)
+            yield Matches(start, np.full(len(start), depth + 2), phrase).where(phrase >= 0)
+
+
+class PhraseFinder:
+    """Finds phrases in spans of a corpus, which are cut where none can lie across the border.
 
     Those that a user `typed` may span punctuation, as "St. Louis" and "rock & roll" do.
     """
-    is_typed = np.array([phrase in typed for phrase in phrases], bool)
-    inside = np.ones(len(words.ids) + 1, bool)
-    inside[words.offsets] = False
-    found = (
-        _find(words, phrases, ~is_typed, np.append(words.attached, False)),
-        _find(words, phrases, is_typed, inside),
-    )
-    return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
+    def __init__(self, words: Words, phrases: Sequence[str], typed: Collection[str] = ()) -> None:
+        ids, offsets = word_ids(words, phrases) if phrases else np.zeros((2, 1), np.int64)
+        self._words, self.lengths = words, np.diff(offsets)
+        unknown = np.diff(np.searchsorted(np.flatnonzero(ids < 0), offsets))
+        possible = (unknown == 0) & (self.lengths > 1)
+        is_typed = np.fromiter(map(set(typed).__contains__, phrases), bool, len(phrases))
+        self._mined, self._typed = (
+            _Trie(ids, offsets, np.flatnonzero(possible & own), len(words.strings))
+            for own in (~is_typed, is_typed)
+        )
+        self._inner = np.zeros(len(words.strings) + 1, bool)
+        self._inner[ids[ranges(offsets[:-1] + 1, self.lengths - 1)]] = True
+        self.spans = cut_spans(words.offsets, self._next_border)
 
-def _find(
-    words: Words, phrases: Sequence[str], wanted: np.ndarray, attached: np.ndarray
-) -> Matches:
-    word_ids = {word: index for index, word in enumerate(words.strings)} if wanted.any() else {}
-    spelled = {
-        index: [word_ids[word] for word in parts]
-        for index, parts in enumerate(phrase.split(" ") for phrase in phrases)
-        if wanted[index] and len(parts) > 1 and all(word in word_ids for word in parts)
-    }
-    size = len(words.strings)
-    nodes = {index: spelling[0] for index, spelling in spelled.items()}
-    opens = np.zeros(size, bool)
-    opens[list(nodes.values())] = True
-    start = np.flatnonzero(opens[words.ids])
-    node = words.ids[start].astype(np.int64)
-    found = [Matches(*np.zeros((3, 0), np.int64))]
-    length = 1
-    while nodes:  # walk one level down a trie of the phrases, at all positions at once
-        keys = np.array([nodes[index] * size + spelled[index][length] for index in nodes])
-        edges, children = np.unique(keys, return_inverse=True)
-        longer = attached[start + length]
-        start = start[longer]
-        node = _index_in(node[longer] * size + words.ids[start + length], edges)
-        start, node = start[node >= 0], node[node >= 0].astype(np.int64)
-        length += 1
-        nodes = dict(zip(nodes, children.tolist(), strict=True))
-        phrase_at = np.full(len(edges), -1)
-        for index in [index for index in nodes if len(spelled[index]) == length]:
-            phrase_at[nodes.pop(index)] = index
-        level = Matches(start, np.full(len(start), length), phrase_at[node])
-        found.append(level.where(level.phrase >= 0))
-    return Matches(*map(np.concatenate, zip(*found, strict=True)))
+    def _next_border(self, position: int) -> int:
+        """Return the first position from here on that starts a document or continues no phrase."""
+        end = int(self._words.offsets[np.searchsorted(self._words.offsets, position)])
+        for start in range(position, end, _LOOK_AHEAD):
+            inner = self._inner[read(self._words.ids, start, min(start + _LOOK_AHEAD, end))]
+            if not inner.all():
+                return start + int(inner.argmin())
+        return end
+
+    def find(self, span: Span, ids: Int[np.ndarray, "position"]) -> Matches:
+        """Return every match, overlapping or not, in a span's `ids`, where -1 matches nothing."""
+        inside = np.ones(span.size + 1, bool)
+        inside[span.offsets] = False
+        attached = np.append(span.of(self._words.attached), False)
+        return _together([*self._mined.find(ids, attached), *self._typed.find(ids, inside)])
 
 
 def without_overlaps(matches: Matches) -> Matches:
     """Where matches overlap, keep the phrase that is listed first, and then the leftmost."""
     end = int((matches.start + matches.length).max(initial=0))
-    kept = [matches.where(np.zeros(len(matches.start), bool))]
+    kept = []
     taken = np.zeros(end, bool)
     best = np.empty(end, np.int64)
     while len(matches.start):
@@ -178,4 +163,4 @@ def without_overlaps(matches: Matches) -> Matches:
         free = np.ones(len(matches.start), bool)
         free[owner[taken[positions]]] = False
         matches = matches.where(free)
-    return Matches(*map(np.concatenate, zip(*kept, strict=True)))
+    return _together(kept)

@@ -1,5 +1,14 @@
 """English function words. Nouns and content verbs are left out, however common they are."""
 
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from jaxtyping import Bool
+
+from topic_core.text.spelling import flags, matching
+
 _GROUPS = {
     "determiners": """a an the this that these those each every either neither some any no all
         both few many much more most less least other others another such several own same""",
@@ -29,5 +38,15 @@ _GROUPS = {
 
 STOP_WORDS = frozenset(word for group in _GROUPS.values() for word in group.split())
 
-# The stop words that may stand inside a phrase, as in "bank of japan".
-CONNECTORS = frozenset({"of"})
+
+def is_listed(strings: pa.Array, listed: Collection[str]) -> Bool[np.ndarray, "string"]:
+    """Mark the strings that a list of lower-case words has, in any case."""
+    return flags(pc.is_in(pc.utf8_lower(strings), pa.array(list(listed), pa.large_string())))
+
+
+def mark_stop_words(
+    strings: Sequence[str] | pa.Array, stop_words: Collection[str]
+) -> Bool[np.ndarray, "string"]:
+    """Mark the stop words, and the strings without a letter."""
+    spelled = pa.array(strings, pa.large_string())
+    return is_listed(spelled, stop_words) | ~matching(spelled, r"\pL")

@@ -1,0 +1,155 @@
+"""A corpus's languages, their stop words and their stems.
+
+The lists of stopwords-iso hold some nouns, such as "Gott" and "trabajo", and some words that mean
+more in another language, such as "war". How the corpus uses a word tells these apart.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse
+import Stemmer
+from jaxtyping import Bool, Int
+
+from topic_core.text.scripts import normalise
+from topic_core.text.settings import TextSettings
+from topic_core.text.spelling import matching
+from topic_core.text.stop_words import STOP_WORDS, is_listed
+from topic_core.text.tokens import Words, normalise_terms
+
+# The stop words that may stand inside a phrase, as in "bank of japan". No library lists them.
+_CONNECTORS = {
+    "en": ("of",),
+    "es": ("de", "del"),
+    "fr": ("de", "du"),
+    "it": ("di", "del", "della"),
+    "pt": ("de", "da", "do"),
+}
+_SAMPLE_DOCUMENTS = 20_000
+_SAMPLE_WORDS = 300_000
+_LEAST_SHARE = 0.02  # of all words, which a language's list must add to those already covered
+_MOST_SHARE_A_WORD = 0.004  # so that a few chance words cannot make a language
+_FUNCTION_WORD_LETTERS = 4  # pronouns are short, and cluster in documents as nouns do
+_CLUSTERING = 2.5
+
+
+class Language(NamedTuple):
+    codes: tuple[str, ...]  # ISO 639-1, the main one first
+    stop_words: frozenset[str]
+    connectors: frozenset[str]
+
+
+class _Usage(NamedTuple):
+    """How a sample of a corpus uses its words."""
+
+    strings: pa.Array  # in lower case
+    counts: scipy.sparse.csr_array  # documents x strings
+    capitals: Int[np.ndarray, "string"]  # uses with a capital after a word without one
+    inner: Int[np.ndarray, "string"]  # all uses after such a word
+
+
+def find_language(
+    words: Words,
+    copies: Bool[np.ndarray, "document"],
+    settings: TextSettings,
+    keep: Collection[str],
+) -> Language:
+    """Return the languages that the settings name or the text shows. English is always stopped."""
+    codes, listed = settings.language_codes, set[str]()
+    if codes != ("en",):
+        usage = _usage(words, copies)
+        codes = codes or _detect(usage)
+        if codes != ("en",):
+            listed = _function_words(usage, codes) - {term.lower() for term in keep}
+    extra = normalise_terms(settings.extra_stop_words, True, settings.segment)
+    connectors = (word for code in ("en", *codes) for word in _CONNECTORS.get(code, ()))
+    return Language(codes, STOP_WORDS.union(listed, extra), frozenset(connectors))
+
+
+def stem(words: list[str], code: str) -> list[str]:
+    """Return the Snowball stems, or the words themselves for a language without a stemmer."""
+    try:
+        return Stemmer.Stemmer(code, 0).stemWords(words)
+    except KeyError:
+        return words
+
+
+def _stop_list(code: str) -> Collection[str]:
+    import stopwordsiso
+
+    if code == "en":
+        return STOP_WORDS
+    return normalise("\n".join(stopwordsiso.stopwords(code))).lower().split("\n")
+
+
+def _usage(words: Words, copies: np.ndarray) -> _Usage:
+    lengths = np.diff(words.offsets)
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(~copies & (lengths > 0)))
+    chosen = chosen[:_SAMPLE_DOCUMENTS]
+    sizes = lengths[chosen].clip(max=max(_SAMPLE_WORDS // max(len(chosen), 1), 1000))
+    fits = np.cumsum(sizes) <= _SAMPLE_WORDS
+    sample = words.runs(words.offsets[chosen[fits]], sizes[fits])
+    used = pa.array(sample.ids).dictionary_encode()
+    lower = pc.utf8_lower(words.spellings.take(used.dictionary)).dictionary_encode()
+    ids, size = lower.indices.to_numpy()[used.indices.to_numpy()], len(lower.dictionary)
+    inner = sample.attached & ~np.roll(sample.capital, 1)
+    entries = (np.ones(len(ids), np.float32), ids.copy(), sample.offsets)
+    return _Usage(
+        strings=lower.dictionary,
+        counts=scipy.sparse.csr_array(entries, shape=(len(sample.offsets) - 1, size)),
+        capitals=np.bincount(ids[inner & sample.capital], minlength=size),
+        inner=np.bincount(ids[inner], minlength=size),
+    )
+
+
+def _detect(usage: _Usage) -> tuple[str, ...]:
+    """Take the list that covers most words, then the one that adds most, and so on."""
+    import stopwordsiso
+
+    counts = usage.counts.sum(0)
+    telling = ~matching(usage.strings, r"^[a-z]$|^\PL*$")
+    share = counts * telling / max(counts.sum(), 1)
+    # Words that are used once tell too little in a tiny corpus, and are most of the work.
+    common = np.flatnonzero((counts > 1) & telling)
+    strings, share = usage.strings.take(common).to_pylist(), share[common]
+    index = dict(zip(strings, range(len(strings)), strict=True))
+    lists = {
+        code: np.array([index[word] for word in index.keys() & _stop_list(code)], np.intp)
+        for code in sorted(stopwordsiso.langs())
+    }
+    left, codes = share.clip(max=_MOST_SHARE_A_WORD), list[str]()
+    while True:
+        best = max(lists, key=lambda code: left[lists[code]].sum())
+        if left[lists[best]].sum() <= _LEAST_SHARE * (1 + len(codes) / 4):
+            return tuple(sorted(codes, key=lambda code: -share[lists[code]].sum())) or ("en",)
+        codes.append(best)
+        left[lists[best]] = 0
+
+
+def _function_words(usage: _Usage, codes: tuple[str, ...]) -> set[str]:
+    """Return the listed words, but for those that the corpus uses as content."""
+    lists = [_stop_list(code) for code in codes]
+    on_list = np.stack([is_listed(usage.strings, listed) for listed in lists], axis=1)
+    counts, total = usage.counts, usage.counts.sum(0)
+    hits = counts @ on_list.astype(np.float32)
+    at_home = ((counts.T @ (hits == hits.max(1, keepdims=True))) * on_list).sum(1) >= total / 2
+
+    letters = pc.utf8_length(usage.strings).to_numpy()
+    is_noun = (letters >= _FUNCTION_WORD_LETTERS) & (usage.capitals > usage.inner / 2 + 1)
+    # Compare the pairs of a word's uses that share a document with what chance would give.
+    lengths = counts.sum(1).astype(np.float64)
+    counts.sum_duplicates()
+    pairs = counts.power(2).sum(0) - total
+    chance = total**2 * (lengths @ (lengths - 1)) / max(lengths.sum(), 1) ** 2
+    clusters = (letters > _FUNCTION_WORD_LETTERS) & (pairs > _CLUSTERING * chance + 10)
+
+    content = usage.strings.filter(on_list.any(1) & (~at_home | is_noun | clusters)).to_pylist()
+    listed = {word for own in lists for word in own}.difference(content)
+    if "ja" in codes:  # ICU cuts endings off verbs, and no list has all the bits
+        listed.update(
+            usage.strings.filter(matching(usage.strings, r"^\p{Hiragana}{1,2}$")).to_pylist()
+        )
+    return listed
