@@ -103,6 +103,8 @@ class Inputs:
         label = files.label_column.strip().casefold()
         if label and label == str(documents.source.get("text_column")).strip().casefold():
             raise InputError("--label_column names the text column. Choose another.")
+        if files.label_column:  # a mistake in --label_values must not wait for the training
+            self._named(documents.columns[files.label_column])
         if files.progress:
             source = ", ".join(f"{k.replace('_', ' ')}: {v!r}" for k, v in documents.source.items())
             print(f"Read {len(documents.texts):,} documents ({source})", file=sys.stderr)
@@ -113,10 +115,10 @@ class Inputs:
     def labels(self) -> list[str] | None:
         """The known labels, for scoring alone."""
         in_archive = "label" if self.is_authors_data else ""
-        labels, values = (
-            self._column(self.files.label_column or in_archive),
-            self.files.label_values,
-        )
+        return self._named(self._column(self.files.label_column or in_archive))
+
+    def _named(self, labels: list[str] | None) -> list[str] | None:
+        values = self.files.label_values
         if not (labels and values):
             return labels
 

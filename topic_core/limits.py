@@ -29,7 +29,7 @@ UNPACKED_SIZE = Limit(2**38, "bytes when unpacked", "Split it.")
 WHOLE_FILE = Limit(2**30, "bytes to hold in memory", "Save a large corpus as CSV or JSON Lines.")
 
 _PACKING_RATIO = 200  # text packs 3 to 10 times
-_ALWAYS_UNPACKED = 2**28
+_ALWAYS_UNPACKED = 2**26
 
 
 def check_unpacked(unpacked: int, packed: int, subject: object) -> None:

@@ -40,7 +40,7 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
             while block := stream.read(_BLOCK) + stream.readline(_BLOCK):
                 size += len(block)
                 if codec:
-                    limits.check_unpacked(size, path.stat().st_size, path)
+                    limits.check_unpacked(size, file.tell(), path)
                 yield block
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Check the path.") from error

@@ -40,7 +40,7 @@ class Texts(Sequence[str]):
             waiting.append(data)
             end += len(data)
             offsets.append(end)
-            if end - written > _BATCH:
+            if end - written + len(waiting) > _BATCH:
                 self._file.write(b"".join(waiting))
                 waiting, written = [], end
         self._file.write(b"".join(waiting))
@@ -85,7 +85,8 @@ class Texts(Sequence[str]):
         start = 0
         while start < len(self):
             base = self._offsets[start]
-            end = bisect.bisect_left(self._offsets, base + _BATCH, start + 1, len(self))
+            most = min(len(self), start + _BATCH // 8)  # empty texts take room too
+            end = bisect.bisect_left(self._offsets, base + _BATCH, start + 1, most)
             offsets = [offset - base for offset in self._offsets[start : end + 1]]
             yield array.array("q", offsets), self._read(start, end)
             start = end
