@@ -52,7 +52,7 @@ def parse_flags(arguments: Sequence[str], usage: str, groups: Mapping[str, Any])
         if field.name not in known:
             switch = field.type is bool
             parser: Any = flags.BooleanParser() if switch else flags.ArgumentParser()
-            flag = flags.MultiFlag(parser, None, field.name, None, "", boolean=switch)
+            flag: Any = flags.MultiFlag(parser, None, field.name, None, "", boolean=switch)
             flags.DEFINE_flag(flag, known, module_name=__name__)
     try:
         _, *stray = known(["", *arguments])
@@ -63,7 +63,7 @@ def parse_flags(arguments: Sequence[str], usage: str, groups: Mapping[str, Any])
             f"Unexpected argument {stray[0]!r}. Write flags as --name=value, and put quotes "
             "around a value that has spaces."
         )
-    given = {name: known[name].value for name in known if known[name].present}
+    given: dict[str, Any] = {name: known[name].value for name in known if known[name].present}
     for name, values in given.items():
         if len(set(values)) > 1:
             raise InputError(

@@ -4,7 +4,6 @@ Orbax copies each array whole before writing it, and in reading follows the fold
 So large arrays are written, and all are read, through TensorStore, on which orbax stands.
 """
 
-import mmap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from topic_core.array_files import write_arrays
+from topic_core.text.store import release
 
 _PIECE_BYTES = 2**24
 
@@ -29,7 +29,7 @@ def write_model_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> None:
         for start in range(0, len(array), rows):
             piece = array[start : start + rows]
             stored[start : start + len(piece)].write(piece).result()
-            _release_pages(array)
+            release(piece)
 
 
 def read_model_array(folder: Path, name: str, dtype: str, shape: Sequence[int]) -> np.ndarray:
@@ -51,12 +51,3 @@ def _open(folder: Path, name: str, dtype: np.dtype, shape: Sequence[int], spec: 
     store = {"driver": "ocdbt", "base": base, "path": f"{name}/"}
     spec = {"driver": "zarr", "kvstore": store, "store_data_equal_to_fill_value": True, **spec}
     return tensorstore.open(spec, dtype=dtype, shape=shape).result()
-
-
-def _release_pages(array: np.ndarray) -> None:
-    """The pages of a memory map that have been read count as memory until they are released."""
-    owner: Any = array
-    while isinstance(owner, np.ndarray | memoryview):
-        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-    if isinstance(owner, mmap.mmap) and memoryview(owner).readonly and hasattr(owner, "madvise"):
-        owner.madvise(mmap.MADV_DONTNEED)

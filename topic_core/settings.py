@@ -1,8 +1,8 @@
 """Fields of config dataclasses that carry their help text and their allowed values."""
 
 import dataclasses
+import math
 import numbers
-import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -39,6 +39,12 @@ def check_settings(config: Any) -> None:
             )
 
 
+def _is_finite(value: Any) -> bool:
+    """`math.isfinite` raises for text, and for a whole number that no float can hold."""
+    size: Any = abs(value) if isinstance(value, numbers.Real) else math.inf
+    return bool(size < 1e300)
+
+
 def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
     minimum, maximum, choices = map(field.metadata.get, ("minimum", "maximum", "choices"))
     if field.type is bool and not isinstance(value, bool):
@@ -54,9 +60,7 @@ def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
         return "a list of words"
     if field.type is int and not isinstance(value, numbers.Integral):
         return "a whole number"
-    if field.type is float and not (
-        isinstance(value, numbers.Real) and abs(value) <= sys.float_info.max
-    ):
+    if field.type is float and not (_is_finite(value)):
         return "a number"
     if choices is not None and value not in choices:
         return "one of " + ", ".join(map(str, choices))

@@ -52,6 +52,7 @@ FILES = {
     "windows.csv": table(ROWS).encode("cp1252"),
     "excel-unicode.txt": table(ROWS, delimiter="\t").encode("utf-16"),
     "title.csv": table([["Survey, 2024"], [], ["ID", " Text "], *ROWS[1:]]),
+    "same-title.csv": table([["Text"], [], *ROWS], delimiter=";"),
     "gaps.csv": table([*ROWS[:2], [], ["", ""], *ROWS[2:], ["", ""]]),
     "packed.csv.gz": gzip.compress(table(ROWS).encode()),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
@@ -174,11 +175,13 @@ def test_checkpoints_and_results_beside_the_documents_are_not_read(tmp_path):
         ("a.tsv", 'id\ttext\n1\t"Hi," he said\n2\n3\t"a\nb"\n', ['"Hi," he said', "", "a\nb"]),
         ("a.tsv", 'id\ttext\n1\t"open\n' + "2\tb\n" * 99, ['"open', *"b" * 99]),
         ("a.tsv", 'id\ttext\n1\t"a\n\tb"\n2\t"c\nd\te"\n', ["a\n\tb", "c\nd\te"]),
+        ("a.csv", "text\nphone, text\npost\n", ["phone, text", "post"]),
+        ("a.jsonl", '{"text": "a", "tags": ["b"]}', ["a"]),
         ("a.csv", 'id,text\r1,"a\nb"\r2,c\r', ["a\nb", "c"]),
         ("a.txt", "one\rdocument\nand\nothers\n", ["one\rdocument", "and", "others"]),
         ("a.txt", "voilà le café\nit’s £5\n".encode("cp1252"), ["voilà le café", "it’s £5"]),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_untidy_files(tmp_path, name, content, expected):
     assert read(tmp_path, name, content).texts == expected

@@ -58,7 +58,7 @@ def read_documents(
 
     top, lines = peek(file.lines(), 1)
     if suffix in _JSON:
-        documents = _documents(json_table(lines, path), text_column, columns, source)
+        documents = _documents(json_table(lines, path, wanted), text_column, columns, source)
     elif suffix in _DELIMITED or text_column or columns or any(map(_is_header, top)):
         rows = stream_rows(lines, path, wanted, _DELIMITED.get(suffix, "\t"))
         documents = _documents(row_table(rows), text_column, columns, source)

@@ -45,11 +45,12 @@ def _records(rows: Iterator[Row], header: Row) -> Iterator[Row]:
             yield row if len(row) >= width else row + [""] * (width - len(row))
 
 
-def json_table(lines: Iterable[str], path: Path) -> Table:
+def json_table(lines: Iterable[str], path: Path, text_column: str) -> Table:
     """Read an object a line, or one array. The first objects' fields are the columns."""
     flat = (_flattened(r if isinstance(r, dict) else {"text": r}) for r in _values(lines, path))
     first, records = peek(flat, _SAMPLE_ROWS)
-    if len(first) == 1 and any("." in k or isinstance(v, list) for k, v in first[0].items()):
+    lone = len(first) == 1 and not isinstance(first[0].get(column_key(text_column)), str)
+    if lone and any("." in k or isinstance(v, list) for k, v in first[0].items()):
         raise InputError(
             f"{path} is one JSON object that holds others. Give one object a line, or one array "
             "of objects, as pandas writes with orient='records'."

@@ -89,7 +89,9 @@ def _find_header(top: list[str], text_column: str, usual_delimiter: str) -> tupl
         at = _fullest_row(rows) if named is None else named
         width = len(rows[at])
         even = sum(len(row) == width > 1 for row in rows[at:])
-        rank = (1, -even * (even > len(rows) / 2), 0) if named is None else (0, ends[at], -width)
+        rank = (
+            (2, -even * (even > len(rows) / 2)) if named is None else (width == 1, ends[at], -width)
+        )
         choices.append((rank, (rows[at] or [""], delimiter, ends[at])))
     return min(choices, key=lambda choice: choice[0])[1]
 
@@ -171,6 +173,10 @@ def _naming_row(rows: Sequence[Row], column: str) -> int | None:
     if not naming:
         return None
     at = naming[0]
+    if len(naming) > 1 and _filled(top[at]) == 1 and naming[1] <= at + 2:
+        below = [row for row in top[naming[1] :] if row]
+        if _filled(below[0]) > 1 and min(map(len, below)) > 1 and len(below) > 1:
+            at = naming[1]  # the first was a title of the same name
     *above, own = (_filled(row) for row in top[: at + 1])
     short_title = len(naming) == 1 and (at <= 1 or (at <= 10 and not above[-1]))
     return at if max(above, default=0) < own or short_title else None
