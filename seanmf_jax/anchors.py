@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from seanmf_jax.matrices import squared_norm, unit_rows
+from seanmf_jax.matrices import Rows, squared_norm, unit_rows
 
 Anchors: TypeAlias = Sequence[Int[np.ndarray, "seed"]]  # the seed terms of each named topic
 
@@ -19,33 +19,36 @@ Anchors: TypeAlias = Sequence[Int[np.ndarray, "seed"]]  # the seed terms of each
 _STRENGTH = 0.1
 
 
-def anchor_rows(
-    matrix: scipy.sparse.csr_array | np.ndarray, anchors: Anchors, num_topics: int
-) -> scipy.sparse.csr_array:
-    """Return the row to append to X for each name."""
-    sums = [unit_rows(scipy.sparse.csr_array(matrix[seeds])).sum(axis=0) for seeds in anchors]
-    length = (_STRENGTH * squared_norm(matrix) / num_topics) ** 0.5
-    return unit_rows(scipy.sparse.csr_array(np.array(sums))) * np.float32(length)
+def with_anchor_rows(matrix: Rows, anchors: Anchors, num_topics: int) -> tuple[Rows, Anchors]:
+    """Return X with a row appended for each name, and the anchors with those rows among them."""
+    if not anchors:
+        return matrix, anchors
+    sums = np.array([unit_rows(matrix[seeds]).sum(axis=0) for seeds in anchors])
+    extra = unit_rows(sums) * np.float32((_STRENGTH * squared_norm(matrix) / num_topics) ** 0.5)
+    anchors = [np.append(seeds, matrix.shape[0] + row) for row, seeds in enumerate(anchors)]
+    if isinstance(matrix, np.ndarray):
+        return np.vstack([matrix, extra]), anchors
+    return scipy.sparse.vstack([matrix, scipy.sparse.csr_array(extra)], format="csr"), anchors
 
 
 def allowed_topics(
-    num_terms: int, num_topics: int, width: int, anchors: Anchors
-) -> Bool[np.ndarray, "term width"]:
-    """Return where a term may have weight: a seed in its own topic, and nothing in the padding."""
-    allowed = np.tile(np.arange(width) < num_topics, (num_terms, 1))
+    num_terms: int, num_topics: int, anchors: Anchors
+) -> Bool[np.ndarray, "term topic"]:
+    """Return where a term may have weight: anywhere, but a seed only in its own topic."""
+    allowed = np.ones((num_terms, num_topics), bool)
     for topic, seeds in enumerate(anchors):
-        allowed[seeds] = np.arange(width) == topic
+        allowed[seeds] = np.arange(num_topics) == topic
     return allowed
 
 
 def anchored_start(
-    terms: Float[np.ndarray, "term width"], num_topics: int, anchors: Anchors
-) -> Float[np.ndarray, "term width"]:
+    terms: Float[np.ndarray, "term topic"], anchors: Anchors
+) -> Float[np.ndarray, "term topic"]:
     """Put each name first, in place of the topic of this start that has most of its seeds."""
-    free = list(range(num_topics))
+    free = list(range(terms.shape[1]))
     start = np.zeros_like(terms)
     for topic, seeds in enumerate(anchors):
         del free[terms[seeds][:, free].sum(axis=0).argmax()]
         start[seeds, topic] = 1
-    start[:, len(anchors) : num_topics] = terms[:, free]
+    start[:, len(anchors) :] = terms[:, free]
     return start

@@ -6,29 +6,29 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Int
 
-from seanmf_jax.config import Config
 from topic_core.text.corpus import Corpus
-
-_USUAL_CUTS = (3, 2, 1)  # documents that a term must be in, in order of preference
-_MOST_EMPTIED = 0.05  # the share of documents that the cut may leave without a term
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Bags:
-    """Document d is `tokens[offsets[d]:offsets[d + 1]]`, numbered among the model's terms."""
+    """Document d is `tokens[offsets[d]:offsets[d + 1]]`, with terms under `num_terms`."""
 
     tokens: Int[np.ndarray, "token"]
     offsets: Int[np.ndarray, "document+1"]
     num_terms: int
 
     @classmethod
-    def of(cls, corpus: Corpus, term_ids: Int[np.ndarray, "term"]) -> "Bags":
-        """Keep the terms that have these ids in the corpus's vocabulary; -1 is for none."""
-        renumbered = np.full(len(corpus.vocabulary) + 1, -1, np.int32)
+    def of(cls, corpus: Corpus) -> "Bags":
+        """Take every token of a corpus that is in memory, numbered as in its vocabulary."""
+        return cls(corpus.tokens, corpus.offsets, len(corpus.vocabulary))
+
+    def of_terms(self, term_ids: Int[np.ndarray, "term"]) -> "Bags":
+        """Keep only these terms, and number them in this order."""
+        renumbered = np.full(self.num_terms, -1, np.int32)
         renumbered[term_ids] = np.arange(len(term_ids))
-        tokens = renumbered[corpus.tokens]
+        tokens = renumbered[self.tokens]
         before = np.concatenate([[0], np.cumsum(tokens >= 0)])
-        return cls(tokens[tokens >= 0], before[corpus.offsets], len(term_ids))
+        return Bags(tokens[tokens >= 0], before[self.offsets], len(term_ids))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -61,17 +61,3 @@ class Bags:
         counts = scipy.sparse.csr_array(entries, shape=(len(self), self.num_terms), copy=True)
         counts.sum_duplicates()
         return counts
-
-
-def choose_terms(corpus: Corpus, config: Config) -> Int[np.ndarray, "term"]:
-    """Return the vocabulary ids of the terms that the model uses."""
-    present = corpus.document_term()
-    spread = np.bincount(present.indices, minlength=len(corpus.vocabulary))
-    spread[corpus.vocabulary.is_stop & (not config.keep_stop_words)] = 0
-
-    def documents(cut: int) -> int:
-        return int(np.count_nonzero(present @ (spread >= cut)))
-
-    enough = (1 - _MOST_EMPTIED) * documents(1)
-    least = config.min_documents or next(cut for cut in _USUAL_CUTS if documents(cut) >= enough)
-    return np.flatnonzero(spread >= least)

@@ -9,6 +9,7 @@ from jaxtyping import Float, Int
 from seanmf_jax.bags import Bags
 from seanmf_jax.regroup import topic_pairs
 from seanmf_jax.topics import Topics
+from seanmf_jax.votes import shares
 from topic_core.metrics import diversity, topic_npmi
 
 SCORED_TERMS = 10
@@ -37,7 +38,8 @@ def paper_pmi(
 
 def coherence(topics: Topics, bags: Bags) -> float:
     """Return the mean NPMI of each topic's first terms in these documents."""
-    return float(topic_npmi(bags.without_empty().counts(), _scored(topics)).mean())
+    counts = bags.without_empty().counts()
+    return float(topic_npmi(counts, _scored(topics)).mean()) if counts.nnz else -1.0
 
 
 def distinctness(topics: Topics) -> float:
@@ -51,9 +53,7 @@ def agreement(topics: Topics, bags: Bags) -> Float[np.ndarray, "document"]:
     rare ones cannot inflate it. Even documents are scored by the PMI of topics in the odd ones, and
     the other way round, or more topics would always score higher.
     """
-    votes = topics.votes
-    if votes is None:
-        votes = topics.term_factor / np.maximum(topics.term_factor.sum(1, keepdims=True), 1e-20)
+    votes = shares(topics.term_factor) if topics.votes is None else topics.votes
     present = bags.counts().sign()
     scores, total = np.zeros(len(bags)), 1e-9
     for half in (0, 1):

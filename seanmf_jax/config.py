@@ -5,12 +5,13 @@ import math
 import numbers
 from typing import Any
 
+from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
 from topic_core.text.settings import TextSettings
 
 # Joining phrases takes co-occurrences away from texts that have few to begin with.
-TEXT_SETTINGS = TextSettings(min_count=1, phrases=False)
+TEXT_SETTINGS = TextSettings(min_count=1, min_documents=0, phrases=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,9 +20,12 @@ class Config:
 
     num_topics: int | str = setting(20, "Number of topics, named ones included, or 'auto'.")
     min_topics: int = setting(3, "Fewest topics that 'auto' tries.", minimum=2)
-    max_topics: int = setting(48, "Most topics that 'auto' tries.", minimum=2)
+    max_topics: int = setting(
+        48, "Most topics that 'auto' tries.", minimum=2, maximum=limits.TOPICS.most
+    )
     num_terms: int = setting(10, "Terms to list for each topic.", minimum=1, maximum=1000)
     seed: int = setting(0, "Seed of all random choices.", minimum=0, maximum=2**31 - 1)
+    devices: int = setting(0, "Devices to split the documents over; 0 is all.", minimum=0)
 
     alpha: float | None = setting(
         None, "Weight of term co-occurrence; 0 is plain NMF. By default it is fitted to the corpus."
@@ -32,8 +36,11 @@ class Config:
     window: int = setting(
         20, "Longer documents co-occur in runs of this many terms; 0 leaves them whole.", minimum=0
     )
-    min_documents: int = setting(
-        0, "Documents that a term must be in; 0 is 3, or less for a small corpus.", minimum=0
+    sample_tokens: int = setting(
+        10_000_000, "Learn from a random sample of at most so many words; 0 uses all.", minimum=0
+    )
+    keep_rare_terms: bool = setting(
+        False, "Keep terms that are in under 3 documents, even in a large corpus."
     )
     keep_stop_words: bool = setting(False, "Keep stop words and numbers as terms.")
     sparsity: float = setting(0.0, "L1 penalty on the topics' term weights; try 0.01.", minimum=0)
@@ -78,6 +85,8 @@ class Config:
             raise InputError(
                 f"num_topics must be a whole number from 1 up, or 'auto', not {self.num_topics!r}."
             )
+        if self.num_topics != "auto":
+            limits.TOPICS.check(int(self.num_topics), "The model")
         if self.alpha is not None and not (
             isinstance(self.alpha, numbers.Real) and 0 <= self.alpha < math.inf
         ):
@@ -98,7 +107,7 @@ PAPER_SETTINGS: dict[str, Any] = {
     "alpha": 0.1,
     "weighting": "counts",
     "window": 0,
-    "min_documents": 1,
+    "keep_rare_terms": True,
     "start": "random",
     "vote_rounds": 0,
     "ranking": "weight",

@@ -4,8 +4,7 @@ import collections
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -13,17 +12,33 @@ import scipy.sparse
 from seanmf_jax.config import TEXT_SETTINGS
 from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
-from topic_core.text.files import read_text, split_lines
+from topic_core.text.files import read_text, split_lines, user_path
+from topic_core.text.settings import TextSettings
 from topic_core.text.stop_words import STOP_WORDS, mark_stop_words
 from topic_core.text.tokens import Words
 from topic_core.text.vocabulary import Vocabulary
 
+Texts: TypeAlias = Iterable[str | None] | Corpus | scipy.sparse.sparray | np.ndarray
 
-def corpus_from_counts(counts: Any, terms: Iterable[str]) -> Corpus:
-    """Wrap a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def is_counts(texts: Any) -> bool:
+    """Tell a matrix of numbers from strings, which may be in an array too."""
+    if isinstance(texts, np.ndarray):
+        return texts.ndim == 2 and texts.dtype.kind in "biuf"
+    return scipy.sparse.issparse(texts)
+
+
+def column_names(terms: Iterable[str]) -> tuple[str, ...]:
     if isinstance(terms, Mapping):  # a vectoriser's `vocabulary_`, which is not in column order
         terms = sorted(terms, key=terms.__getitem__)
-    terms = [str(term) for term in terms]
+    return tuple(map(str, terms))
+
+
+def read_counts(counts: Any, terms: Iterable[str]) -> tuple[scipy.sparse.csr_array, list[str]]:
+    """Check a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
+    terms = list(column_names(terms))
     if not scipy.sparse.issparse(counts) and np.ndim(counts) != 2:
         raise InputError("`terms` names the columns of a count matrix. Leave it out for texts.")
     matrix = scipy.sparse.csr_array(counts)
@@ -38,27 +53,43 @@ def corpus_from_counts(counts: Any, terms: Iterable[str]) -> Corpus:
             "The matrix must hold counts: whole numbers from 0 up. Use CountVectorizer and not "
             "TfidfVectorizer, as the model weighs terms itself."
         )
-    repeats = values.astype(np.int64)
-    tokens = np.repeat(matrix.indices, repeats)
-    offsets = np.append(0, np.cumsum(repeats))[matrix.indptr]
-    # Word order is lost. In the matrix's order, a window would hold alphabetical neighbours.
+    return matrix.astype(np.float32), terms
+
+
+def corpus_from_counts(
+    counts: Any, terms: Iterable[str], settings: TextSettings = TEXT_SETTINGS
+) -> Corpus:
+    """Wrap a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
+    matrix, terms = read_counts(counts, terms)
+    matrix.sum_duplicates()
+    uses = matrix.data.astype(np.int64)
+    tokens, offsets = np.repeat(matrix.indices, uses), np.append(0, np.cumsum(uses))[matrix.indptr]
+    # Word order is lost. In the matrix's order, a window would hold alphabetical neighbours. So
+    # shuffle each row, by a hash of its contents, as equal rows must stay repeats of each other.
     owners = np.repeat(np.arange(matrix.shape[0]), np.diff(offsets))
-    shuffled = np.argsort(owners + np.random.default_rng(0).random(len(tokens)) / 2)
-    return _corpus(tokens[shuffled], offsets, terms)
+    keys = (matrix @ np.random.default_rng(0).random(len(terms))).view(np.uint64)[owners]
+    keys += (np.arange(len(tokens)) - offsets[owners]).astype(np.uint64)
+    for _ in range(2):
+        keys = (keys ^ keys >> 32) * _MIXER
+    return _corpus(tokens[np.lexsort((keys, owners))], offsets, terms, settings)
 
 
 def read_authors_corpus(
     path: str | os.PathLike[str], vocabulary_path: str | os.PathLike[str] | None = None
 ) -> Corpus:
     """Read `doc_term_mat.txt`, a line of term numbers a document, and the `vocab.txt` beside it."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     lines = split_lines(read_text(path)[0])
     return corpus_from_numbers(lines, vocabulary_path or path.with_name("vocab.txt"))
 
 
-def corpus_from_numbers(lines: Iterable[str], vocabulary_path: str | os.PathLike[str]) -> Corpus:
+def corpus_from_numbers(
+    lines: Iterable[str],
+    vocabulary_path: str | os.PathLike[str],
+    settings: TextSettings = TEXT_SETTINGS,
+) -> Corpus:
     """Decode documents whose words are line numbers, from 0, in a file of `term count` lines."""
-    names = Path(vocabulary_path).expanduser()
+    names = user_path(vocabulary_path)
     terms = [(line.split() or [""])[0] for line in split_lines(read_text(names)[0])]
     documents = [line.split() for line in lines]
     for number, document in enumerate(documents, start=1):
@@ -69,10 +100,12 @@ def corpus_from_numbers(lines: Iterable[str], vocabulary_path: str | os.PathLike
                     f"{len(terms) - 1}, one for each line of {names}."
                 )
     tokens = np.array([int(cell) for document in documents for cell in document], np.int32)
-    return _corpus(tokens, np.cumsum([0, *map(len, documents)]), terms)
+    return _corpus(tokens, np.cumsum([0, *map(len, documents)]), terms, settings)
 
 
-def _corpus(tokens: np.ndarray, offsets: np.ndarray, terms: list[str]) -> Corpus:
+def _corpus(
+    tokens: np.ndarray, offsets: np.ndarray, terms: list[str], settings: TextSettings
+) -> Corpus:
     if len(set(terms)) < len(terms):
         repeated = next(term for term, n in collections.Counter(terms).items() if n > 1)
         raise InputError(f"The term {repeated!r} is listed twice. Give each column its own name.")
@@ -85,10 +118,12 @@ def _corpus(tokens: np.ndarray, offsets: np.ndarray, terms: list[str]) -> Corpus
     vocabulary = Vocabulary(
         terms=tuple(terms),
         counts=counts[order],
-        is_stop=mark_stop_words(terms, STOP_WORDS),
+        is_stop=mark_stop_words(
+            terms, STOP_WORDS | {word.strip().lower() for word in settings.extra_stop_words}
+        ),
         leads_name=np.zeros(len(terms)),
         phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
-        settings=dataclasses.replace(TEXT_SETTINGS, lowercase=lowercase),
+        settings=dataclasses.replace(settings, lowercase=lowercase),
     )
     never = np.zeros(len(tokens), bool)
     return Corpus(tokens, offsets, vocabulary, Words(terms, tokens, offsets, never, never))

@@ -1,26 +1,28 @@
 """Run the solver: starts, restarts, and the repair of empty or repeated topics."""
 
 import dataclasses
-import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
-import scipy.sparse
 from jaxtyping import Array, Bool, Float
 
-from seanmf_jax import solver, starts
-from seanmf_jax.anchors import Anchors, allowed_topics, anchor_rows, anchored_start
+from seanmf_jax import solver, starts, steps
+from seanmf_jax.anchors import Anchors, allowed_topics, anchored_start, with_anchor_rows
 from seanmf_jax.config import Config
-from seanmf_jax.matrices import squared_norm
+from seanmf_jax.layout import Layout
+from seanmf_jax.matrices import Rows, squared_norm
 from seanmf_jax.monitor import Monitor
+from topic_core.devices import replicate
 from topic_core.errors import InputError
-from topic_core.sparse import LANES, on_device
 
-_CHUNK = 10  # iterations between progress reports
 _BATCH_ENTRIES = 2**24  # of V, over the restarts that are solved together
 _REPAIRS = 4
 _COPY_COSINE = 0.95
 _LEAST_SHARE = 1e-6  # of the largest topic's squared norm; below it a topic is rounding noise
+
+_Solution = tuple[steps.Summary, np.ndarray]  # with what `keep` made of V
 
 
 class TooManyTopicsError(InputError):
@@ -32,46 +34,37 @@ class Factorisation:
     """X ~ W V'. The columns of W have unit length; named topics come first, then the largest."""
 
     term_factor: Float[np.ndarray, "term topic"]
-    column_factor: Float[np.ndarray, "column topic"]  # H, and under it sqrt(alpha) Wc
+    sizes: Float[np.ndarray, "topic"]  # the lengths of V's columns
     losses: Float[np.ndarray, "iteration"]
     converged: bool
 
 
 def factorise(
-    matrix: scipy.sparse.csr_array | np.ndarray,
+    matrix: Rows,
     num_topics: int,
     config: Config,
+    layout: Layout,
+    keep: Callable[[Float[Array, "column width"]], Float[Array, "row width"]],
+    monitor: Monitor,
     anchors: Anchors = (),
     start: Float[np.ndarray, "term topic"] | None = None,
-    monitor: Monitor | None = None,
-) -> Factorisation:
-    """Factorise X from the config's starts, or from the W in `start`."""
-    monitor = monitor or Monitor()
+) -> tuple[Factorisation, Float[np.ndarray, "row topic"]]:
+    """Factorise X from the config's starts, or from the W in `start`.
+
+    V grows with the corpus, so it stays on the devices. Only what `keep` makes of it is returned.
+    """
     num_terms = matrix.shape[0]
     with monitor.timer("matrices"):
-        if anchors:
-            extra = anchor_rows(matrix, anchors, num_topics)
-            dense = isinstance(matrix, np.ndarray)
-            matrix = (
-                np.vstack([matrix, extra.toarray()])
-                if dense
-                else scipy.sparse.vstack([matrix, extra])
-            )
-            anchors = [np.append(seeds, num_terms + row) for row, seeds in enumerate(anchors)]
-        # Unused topics pad the factors to the sparse kernel's fastest width, and stay zero.
-        allowed = allowed_topics(matrix.shape[0], num_topics, padded(num_topics), anchors)
-        sparsity = float(config.sparsity) or None
-        problem = solver.Problem(on_device(matrix), sparsity, jax.device_put(allowed))
-
-    if start is None:
-        state = _best_start(problem, num_topics, config, anchors, monitor)
-    else:
-        start = np.pad(start, ((0, len(anchors)), (0, allowed.shape[1] - num_topics)))
-        state = _solve_from(start, problem, config, monitor)
+        matrix, anchors = with_anchor_rows(matrix, anchors, num_topics)
+        allowed = allowed_topics(matrix.shape[0], num_topics, anchors)
+        problem = solver.Problem(
+            layout.split(matrix), float(config.sparsity) or None, layout.share(allowed)
+        )
+    runs = _Runs(problem, allowed.shape, config, layout, keep, monitor)
+    found, kept = runs.best_start(anchors) if start is None else runs.solve_from(start[None])
     for attempt in range(_REPAIRS + 1):
-        terms, columns = (np.asarray(factor)[:, :num_topics] for factor in state.factors)
-        terms = terms[:num_terms]
-        grams = [terms.T @ terms, columns.T @ columns]
+        terms = np.asarray(found.terms)[:num_terms, :num_topics]
+        grams = [terms.T @ terms, np.asarray(found.column_gram)[:num_topics, :num_topics]]
         sizes = np.diag(grams[0]) * np.diag(grams[1])
         faulty = _empty_or_repeated(grams, sizes, len(anchors))
         if not faulty.any():
@@ -82,102 +75,85 @@ def factorise(
                 f"The corpus fills only {num_topics - faulty.sum()} distinct topics, "
                 f"not {num_topics}. {advice}"
             )
-        start = _reseeded(matrix, state.factors, faulty, allowed)
-        state = _solve_from(start, problem, config, monitor)
+        found, kept = runs.solve_from(_reseeded(matrix, found, faulty, allowed)[None])
 
     order = np.argsort(-np.where(np.arange(num_topics) < len(anchors), np.inf, sizes), stable=True)
-    terms, columns = terms.take(order, axis=1), columns.take(order, axis=1)
-    lengths = np.linalg.norm(terms, axis=0)
-    columns *= lengths
-    gains = np.asarray(state.gains, np.float64)[: int(state.iteration)]
-    return Factorisation(
-        terms / lengths, columns, squared_norm(matrix) / 2 - gains, _converged(state)
-    )
+    terms = np.take(terms / np.sqrt(np.diag(grams[0])), order, axis=1)
+    losses = squared_norm(matrix) / 2 - np.asarray(found.gains, np.float64)[: int(found.iterations)]
+    result = Factorisation(terms, np.sqrt(sizes[order]), losses, bool(found.converged))
+    return result, kept.take(order, axis=1)
 
 
-def padded(num_topics: int) -> int:
-    return num_topics + -num_topics % LANES
+@dataclasses.dataclass(frozen=True)
+class _Runs:
+    """Runs of the solver on one problem."""
 
+    problem: solver.Problem
+    shape: tuple[int, ...]  # of W, without padding
+    config: Config
+    layout: Layout
+    keep: Callable[[Array], Array]
+    monitor: Monitor
 
-def _best_start(
-    problem: solver.Problem, num_topics: int, config: Config, anchors: Anchors, monitor: Monitor
-) -> solver.State:
-    random = np.random.default_rng(config.seed)
-    rows, width = np.shape(problem.allowed)
+    def best_start(self, anchors: Anchors) -> _Solution:
+        random, best = np.random.default_rng(self.config.seed), None
+        if self.config.start == "nndsvd":
+            size = self.layout.width + starts.OVERSAMPLING
+            probe = random.standard_normal((self.shape[0], size), np.float32)
+            best = self._solve(lambda: self._nndsvd(probe, anchors))
+        remaining = self.config.restarts - (best is not None)
+        batch_size = max(1, _BATCH_ENTRIES // (self.layout.columns * self.layout.width))
+        for first in range(0, remaining, batch_size):
+            batch = random.random((min(batch_size, remaining - first), *self.shape), np.float32)
+            found = self.solve_from(np.stack([anchored_start(terms, anchors) for terms in batch]))
+            best = max(best or found, found, key=lambda s: s[0].gains[s[0].iterations - 1])
+        assert best is not None
+        return best
 
-    def named(terms: np.ndarray) -> np.ndarray:
-        return anchored_start(terms, num_topics, anchors) if anchors else terms
+    def solve_from(self, batch: Float[np.ndarray, "start term topic"]) -> _Solution:
+        return self._solve(lambda: self._start(steps.start_from_terms, self.layout.share(batch)))
 
-    best = None
-    if config.start == "nndsvd":
-        size = min(width + starts.OVERSAMPLING, *problem.matrix.shape)
-        probe = random.standard_normal((rows, size), np.float32)
-        factors = monitor.run("start", _nndsvd, problem, probe)
-        if anchors:
-            factors = monitor.run("start", _from_terms, problem, named(np.asarray(factors.terms)))
-        best = _solve(factors, problem, config, monitor)
-    remaining = config.restarts - (best is not None)
-    batch_size = max(1, _BATCH_ENTRIES // (problem.matrix.shape[1] * width))
-    for first in range(0, remaining, batch_size):
-        shape = (min(batch_size, remaining - first), rows, width)
-        batch = np.stack([named(terms) for terms in random.random(shape, np.float32)])
-        state = _solve_from(batch if len(batch) > 1 else batch[0], problem, config, monitor)
-        if best is None or _final_gain(state) > _final_gain(best):
-            best = state
-    assert best is not None
-    return best
+    def _nndsvd(self, probe: np.ndarray, anchors: Anchors) -> solver.State:
+        mesh, run = self.layout.mesh, self.monitor.run
+        basis = self.monitor.journal.loop(
+            self.monitor.bar("Starting", range(starts.POWER_ITERATIONS)),
+            begin=lambda: self.layout.share(probe, probe.shape[1]),
+            advance=lambda basis: run("start", steps.sharpen(mesh), self.problem.matrix, basis),
+            finish=np.asarray,
+            place=lambda saved: replicate(saved, mesh),
+        )
+        state = self._start(steps.start_from_basis, replicate(basis, mesh))
+        if not anchors:
+            return state
+        terms = anchored_start(np.asarray(state.ahead)[0, :, : self.shape[1]], anchors)
+        return self._start(steps.start_from_terms, self.layout.share(terms[None]))
 
+    def _start(self, step: Callable[..., Any], array: Any) -> solver.State:
+        start = step(self.layout.mesh, max_iterations=self.config.max_iterations)
+        return self.monitor.run("start", start, self.problem, array)
 
-def _solve_from(
-    terms: np.ndarray, problem: solver.Problem, config: Config, monitor: Monitor
-) -> solver.State:
-    return _solve(monitor.run("start", _from_terms, problem, terms), problem, config, monitor)
+    def _solve(self, begin: Callable[[], solver.State]) -> _Solution:
+        """Solve a batch of starts, and return the one with the lowest loss."""
+        mesh, run, problem = self.layout.mesh, self.monitor.run, self.problem
+        tolerance = float(self.config.tolerance)
 
+        def finish(state: solver.State) -> tuple[steps.Summary, Array]:
+            summary, columns = run("train", steps.summarise(mesh), problem.matrix, state)
+            state.factors.columns.delete()
+            return summary, self.keep(columns)
 
-def _solve(
-    factors: solver.Factors, problem: solver.Problem, config: Config, monitor: Monitor
-) -> solver.State:
-    """Solve one start, or a batch of them, and return the state with the lowest loss."""
-    batch = factors.terms.shape[:-2]
-    state = solver.init(factors, config.max_iterations)
-    for until in monitor.bar("Factorising", range(_CHUNK, config.max_iterations + _CHUNK, _CHUNK)):
-        state = monitor.run("train", _advance, problem, state, float(config.tolerance), until)
-        if _converged(state):
-            break
-    if not batch:
-        return state
-    states = [jax.tree.map(lambda x, i=i: np.asarray(x)[i], state) for i in range(*batch)]
-    return max(states, key=_final_gain)
-
-
-@jax.jit
-def _nndsvd(problem: solver.Problem, probe: Array) -> solver.Factors:
-    factors = starts.nndsvd(problem.matrix, probe, np.shape(problem.allowed)[1])
-    used = jax.numpy.any(problem.allowed, axis=0)
-    return solver.Factors(factors.terms * used, factors.columns * used)
-
-
-@jax.jit
-def _from_terms(problem: solver.Problem, terms: Array) -> solver.Factors:
-    begin = functools.partial(starts.from_terms, problem.matrix)
-    return (jax.vmap(begin) if terms.ndim == 3 else begin)(terms * problem.allowed)
-
-
-@functools.partial(jax.jit, donate_argnames="state")
-def _advance(
-    problem: solver.Problem, state: solver.State, tolerance: Array, until: Array
-) -> solver.State:
-    advance = functools.partial(solver.solve, problem, tolerance=tolerance, until=until)
-    return (jax.vmap(advance) if state.ahead.ndim == 3 else advance)(state)
-
-
-def _converged(state: solver.State) -> bool:
-    # On the host, as even a comparison of device arrays would be compiled.
-    return bool(np.all(state._replace(calm=jax.device_get(state.calm)).converged))
-
-
-def _final_gain(state: solver.State) -> float:
-    return float(np.asarray(state.gains)[int(state.iteration) - 1])
+        summary, kept = self.monitor.journal.loop(
+            self.monitor.bar("Factorising", range(self.config.max_iterations)),
+            begin,
+            lambda state: run("train", steps.advance(mesh), problem, state, tolerance),
+            finish,
+            place=lambda saved: steps.place_state(saved, mesh),
+            # On the host, as even a comparison of device arrays would be compiled.
+            stop=lambda state: bool(
+                state._replace(calm=jax.device_get(state.calm)).converged.all()
+            ),
+        )
+        return steps.Summary(*summary), kept
 
 
 def _empty_or_repeated(
@@ -194,15 +170,14 @@ def _empty_or_repeated(
 
 
 def _reseeded(
-    matrix: scipy.sparse.csr_array | np.ndarray,
-    factors: solver.Factors,
+    matrix: Rows,
+    found: steps.Summary,
     faulty: Bool[np.ndarray, "topic"],
-    allowed: Bool[np.ndarray, "term width"],
-) -> Float[np.ndarray, "term width"]:
+    allowed: Bool[np.ndarray, "term topic"],
+) -> Float[np.ndarray, "term topic"]:
     """Return W with each faulty topic moved to one of the terms that are explained worst."""
-    terms, columns = np.array(factors.terms), np.asarray(factors.columns)
-    fitted = terms * (terms @ (columns.T @ columns) - 2 * (matrix @ columns))
-    residuals = (matrix * matrix).sum(axis=1) + fitted.sum(axis=1)
+    terms = np.array(found.terms[: len(allowed), : len(faulty)])
+    residuals = (matrix * matrix).sum(axis=1) - found.explained[: len(allowed)]
     for topic in np.flatnonzero(faulty):
         worst = np.where(allowed[:, topic], residuals, -np.inf).argmax()
         terms[:, topic] = terms[worst] = 0

@@ -2,33 +2,42 @@
 
 import dataclasses
 import itertools
+import os
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import scipy.sparse
+from jaxtyping import Int
 
-from seanmf_jax.bags import Bags, choose_terms
+from seanmf_jax.anchors import Anchors
+from seanmf_jax.bags import Bags
 from seanmf_jax.config import TEXT_SETTINGS, Config
-from seanmf_jax.counts import corpus_from_counts
+from seanmf_jax.counts import Texts, column_names, corpus_from_counts, is_counts
 from seanmf_jax.held_out import refine_on_held_out
 from seanmf_jax.how_many import choose_num_topics
+from seanmf_jax.journal import Journal
 from seanmf_jax.matrices import build_matrices
 from seanmf_jax.metric import choose_form
 from seanmf_jax.model import Model
 from seanmf_jax.monitor import Monitor
 from seanmf_jax.refine import refine_as_published
 from seanmf_jax.result import Result
-from seanmf_jax.topics import Trainer
+from seanmf_jax.sample import draw_sample, usable_documents
+from seanmf_jax.terms import choose_terms
+from seanmf_jax.trainer import Trainer
 from topic_core.categories import CategoryNames, find_mentions, parse_categories
+from topic_core.checkpoints import Checkpoints
+from topic_core.devices import device_mesh
 from topic_core.errors import InputError
 from topic_core.settings import pop_fields
 from topic_core.text.corpus import Corpus, build_corpus
 from topic_core.text.settings import TextSettings
+from topic_core.timing import Timer
 
 
 def fit(
-    texts: Iterable[str | None] | Corpus | scipy.sparse.sparray | np.ndarray,
+    texts: Texts,
     num_topics: int | str | None = None,
     *,
     categories: CategoryNames | None = None,
@@ -36,6 +45,7 @@ def fit(
     config: Config | None = None,
     text_settings: TextSettings = TEXT_SETTINGS,
     progress: bool = False,
+    checkpoint_dir: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Result:
     """Find topics, and give one to every text.
@@ -48,55 +58,76 @@ def fit(
         config: The settings. Any of them may also be given by name, as in `alpha=0`.
         text_settings: How strings become terms.
         progress: Whether slow stages show a bar on stderr.
+        checkpoint_dir: Where a long fit saves its progress, for the same call to go on from.
     """
     config, text_settings = _configure(config or Config(), text_settings, num_topics, settings)
     named = () if categories is None else parse_categories(categories)
-    monitor = Monitor(progress)
-    with monitor.timer("prepare"):
+    columns = () if terms is None else column_names(terms)
+    timer = Timer()
+    with timer("prepare"):
         seeds = [term for category in named for term in category.terms]
-        corpus = _as_corpus(texts, terms, text_settings, seeds)
-        mentions = find_mentions(corpus, named) if named else []
-        kept = [choose_terms(corpus, config), *(found.terms for found in mentions)]
-        term_ids = np.unique(np.concatenate(kept))
-        term_ids = term_ids[corpus.vocabulary.counts[term_ids] > 0]
-        anchors = [np.flatnonzero(np.isin(term_ids, found.terms)) for found in mentions]
-        bags = Bags.of(corpus, term_ids).without_empty()
-    _check_sizes(bags, corpus, config, len(named))
+        corpus = _as_corpus(texts, columns, text_settings, seeds)
+        mentions = [found.terms for found in find_mentions(corpus, named)] if named else []
+        bags, term_ids, notes = training_set(corpus, mentions, text_settings, config)
+    _check_sizes(bags, len(corpus), text_settings.min_documents, config, len(named))
     form = choose_form(bags.num_terms, len(bags), config) if config.refine else ""
+    anchors = [np.flatnonzero(np.isin(term_ids, own)) for own in mentions]
 
-    trainer = Trainer(config, anchors, lambda i: corpus.vocabulary.stems[term_ids[i]], monitor)
-    count, curve = (
-        choose_num_topics(trainer, bags)
-        if config.num_topics == "auto"
-        else (int(config.num_topics), [])
-    )
-    with monitor.timer("matrices"):
-        matrices = build_matrices(bags, config)
-    fitted, refinement = trainer.train(matrices, count), None
-    if config.refine and config.rule == "paper":
-        fitted, refinement = refine_as_published(trainer, matrices, fitted, form)
-    elif config.refine:
-        fitted, refinement = refine_on_held_out(trainer, bags, matrices, fitted, form)
+    vocabulary = corpus.vocabulary
+    spelled = [vocabulary.terms[index] for index in term_ids]
+    inputs = (config, device_mesh(config.devices).size, spelled, bags.tokens, bags.offsets)
+    with Checkpoints(checkpoint_dir, *inputs, *anchors) as checkpoints:
+        monitor = Monitor(progress, timer, Journal(checkpoints))
+        trainer = Trainer(config, anchors, lambda row: vocabulary.stems[term_ids[row]], monitor)
+        automatic = config.num_topics == "auto"
+        count, curve = choose_num_topics(trainer, bags) if automatic else (config.num_topics, [])
+        with timer("matrices"):
+            matrices = build_matrices(bags, config)
+        fitted, refinement = trainer.train(matrices, int(count)), None
+        if config.refine and config.rule == "paper":
+            fitted, refinement = refine_as_published(trainer, matrices, fitted, form)
+        elif config.refine:
+            fitted, refinement = refine_on_held_out(trainer, bags, matrices, fitted, form)
+        monitor.journal.close()
 
-    names = _topic_names([category.name for category in named], count)
-    model = Model(names, fitted[0], corpus.vocabulary, term_ids, config)
-    non_zeros = int(matrices.term_document.nnz + matrices.term_context.nnz)
+    names = _topic_names([category.name for category in named], int(count))
     return Result(
-        model,
+        Model(names, fitted.topics, vocabulary, term_ids, config, notes, columns),
         corpus,
-        fitted[1],
+        fitted.factorisation,
         matrices.alpha,
-        non_zeros,
+        sum(part.size for part in matrices.parts),
         refinement,
         curve,
-        monitor.timer.seconds,
+        timer.seconds,
     )
+
+
+def training_set(
+    corpus: Corpus, seeds: Anchors, text: TextSettings, config: Config
+) -> tuple[Bags, Int[np.ndarray, "term"], tuple[str, ...]]:
+    """Return the documents to learn from, their terms' ids, and notes on what was left out."""
+    sample, vocabulary = draw_sample(corpus, config, seeds), corpus.vocabulary
+    kept, boilerplate = choose_terms(sample, vocabulary.is_stop, text, config)
+    for own in seeds:
+        kept[own[np.isin(own, sample.tokens)]] = True
+    notes = list(corpus.notes)
+    if len(sample) < (usable := int(usable_documents(corpus).sum())):
+        notes.append(
+            f"The topics were learned from a random {len(sample):,} of {usable:,} documents. "
+            "sample_tokens=0 uses all, with more time and memory."
+        )
+    if left_out := [vocabulary.terms[index] for index in np.flatnonzero(boilerplate & ~kept)]:
+        shown = textwrap.shorten(", ".join(left_out), 120, placeholder=" ...")
+        notes.append(f"Terms left out as boilerplate (see skip_boilerplate): {shown}")
+    term_ids = np.flatnonzero(kept)
+    return sample.of_terms(term_ids).without_empty(), term_ids, tuple(notes)
 
 
 def _configure(
     config: Config, text: TextSettings, num_topics: int | str | None, settings: dict[str, Any]
 ) -> tuple[Config, TextSettings]:
-    own = pop_fields(settings, config)  # first, as `min_documents` is a field of both
+    own = pop_fields(settings, config)
     text = dataclasses.replace(text, **pop_fields(settings, text))
     for name in settings:
         raise InputError(f"There is no setting {name!r}. The settings: {', '.join(vars(config))}.")
@@ -106,13 +137,13 @@ def _configure(
 
 
 def _as_corpus(
-    texts: Any, terms: Iterable[str] | None, text_settings: TextSettings, keep: Sequence[str]
+    texts: Any, columns: Sequence[str], text_settings: TextSettings, keep: Sequence[str]
 ) -> Corpus:
     if isinstance(texts, Corpus):
         return texts.keeping(keep) if keep else texts
-    if terms is not None:
-        return corpus_from_counts(texts, terms)
-    if scipy.sparse.issparse(texts) or (isinstance(texts, np.ndarray) and texts.ndim == 2):
+    if columns:
+        return corpus_from_counts(texts, columns, text_settings)
+    if is_counts(texts):
         raise InputError(
             "A count matrix needs the names of its columns: "
             "pass terms=vectorizer.get_feature_names_out()."
@@ -120,12 +151,11 @@ def _as_corpus(
     return build_corpus(texts, text_settings, keep)
 
 
-def _check_sizes(bags: Bags, corpus: Corpus, config: Config, num_named: int) -> None:
-    least = config.min_documents
+def _check_sizes(bags: Bags, documents: int, least: int, config: Config, num_named: int) -> None:
     lower = f" A term must be in {least} documents; min_documents lowers that." if least > 1 else ""
     if not bags.num_terms:
         raise InputError(
-            f"No terms are left in the {len(corpus):,} documents: every word is a stop word or "
+            f"No terms are left in the {documents:,} documents: every word is a stop word or "
             f"a number, or is too rare.{lower} Set keep_stop_words to use stop words and numbers."
         )
     automatic = config.num_topics == "auto"
@@ -137,7 +167,7 @@ def _check_sizes(bags: Bags, corpus: Corpus, config: Config, num_named: int) -> 
         )
     if count > min(bags.num_terms, len(bags)):
         raise InputError(
-            f"Cannot find {count:,} topics in {len(bags):,} usable documents with "
+            f"Cannot find {count:,} topics in {len(bags):,} distinct usable documents with "
             f"{bags.num_terms:,} terms. Lower {'min_topics' if automatic else 'num_topics'} to "
             f"{min(bags.num_terms, len(bags)):,} or less, or add text.{lower}"
         )

@@ -13,14 +13,14 @@ import numpy as np
 from seanmf_jax import lmnn
 from seanmf_jax.bags import Bags
 from seanmf_jax.coherence import agreement, coherence, distinctness
-from seanmf_jax.factorise import Factorisation, TooManyTopicsError
+from seanmf_jax.factorise import TooManyTopicsError
+from seanmf_jax.least_squares import TINY
 from seanmf_jax.matrices import Matrices, build_matrices
-from seanmf_jax.metric import Inputs, apply_metrics, learn_metrics
+from seanmf_jax.metric import apply_metrics, learn_metrics
 from seanmf_jax.refine import Refinement
 from seanmf_jax.regroup import merge_topics, topic_pairs
-from seanmf_jax.topics import Topics, Trainer
-
-Fitted = tuple[Topics, Factorisation]
+from seanmf_jax.topics import Topics
+from seanmf_jax.trainer import Fitted, Trainer
 
 _HELD_OUT_SHARE = 0.2
 _LEAST_HELD_OUT = 50
@@ -39,7 +39,7 @@ def refine_on_held_out(
         return first, Refinement("held_out", form, [], "too few documents to hold some out")
     with trainer.monitor.timer("matrices"):
         seen = build_matrices(bags.only(~held), trainer.config)
-    terms = first[0].term_factor
+    terms = first.topics.term_factor
     try:
         trial, _ = trainer.train(seen, terms.shape[1], start=terms)
     except TooManyTopicsError:
@@ -63,7 +63,7 @@ class _Contest:
     ) -> None:
         self.trainer, self.bags, self.held_out = trainer, bags, held_out
         self.best, self.trial = first, trial
-        self.floor = self._whole_scores(first[0])
+        self.floor = self._whole_scores(first.topics)
         self.agreement = agreement(trial, held_out)
         self.rounds = [
             self._entry("start", trial, self.agreement) | self.floor | {"accepted": True}
@@ -79,7 +79,7 @@ class _Contest:
         if gains.mean() <= max(noise, _LEAST_GAIN * abs(self.agreement.mean())):
             return False
         fitted = on_whole_corpus()
-        entry |= self._whole_scores(fitted[0])
+        entry |= self._whole_scores(fitted.topics)
         slack = self.trainer.config.slack
         if any(entry[name] < least - slack for name, least in self.floor.items()):
             return False
@@ -101,20 +101,19 @@ def _metric_rounds(
     contest: _Contest, seen: Matrices, whole: Matrices, form: str, random: np.random.Generator
 ) -> None:
     trainer, config = contest.trainer, contest.trainer.config
-    inputs = Inputs.of(seen)
     learned: list[list[lmnn.Result]] = []
 
     def on_whole_corpus() -> Fitted:
-        moved = Inputs.of(whole)
+        moved = whole
         for metrics in learned:
             moved = apply_metrics(moved, metrics, config)
-        return trainer.train(whole, terms.shape[1], moved.stacked(), start=trial.term_factor)
+        return trainer.train(moved, terms.shape[1], start=trial.term_factor)
 
     for _ in trainer.monitor.bar("Refining", range(config.rounds)):
         terms = contest.trial.term_factor
-        learned.append(learn_metrics(inputs, terms, form, config, random, trainer.monitor))
-        inputs = apply_metrics(inputs, learned[-1], config)
-        trial, _ = trainer.train(seen, terms.shape[1], inputs.stacked(), start=terms)
+        learned.append(learn_metrics(seen, terms, form, config, random, trainer.monitor))
+        seen = apply_metrics(seen, learned[-1], config)
+        trial, _ = trainer.train(seen, terms.shape[1], start=terms)
         if not contest.enter("metric", trial, on_whole_corpus):
             break
 
@@ -127,18 +126,18 @@ def _regroup(contest: _Contest, seen: Matrices, whole: Matrices, factor: int) ->
     assert fine.votes is not None
     pairs = topic_pairs(seen.document_term, fine.votes)
     groups = merge_topics(pairs, num_topics, len(trainer.anchors))
-    terms = (fine.term_factor * np.linalg.norm(found.column_factor, axis=0)) @ groups
+    terms = (fine.term_factor * found.sizes) @ groups
 
     def described(matrices: Matrices, votes: np.ndarray) -> Topics:
         # A step of power iteration among a topic's own terms brings out those that its parts share.
         matrix, own = matrices.stacked(), votes >= votes.max(axis=1, keepdims=True) / 2
         shared = own * (matrix @ (matrix.T @ (own * terms)))
-        shared /= np.maximum(np.linalg.norm(shared, axis=0), 1e-20)
-        return trainer.describe(matrices, shared, matrices.document_term @ votes)
+        shared /= np.maximum(np.linalg.norm(shared, axis=0), TINY)
+        return trainer.regrouped(matrices, shared, votes)
 
     def on_whole_corpus() -> Fitted:
         assert trial.votes is not None
-        return described(whole, trial.votes), found
+        return Fitted(described(whole, trial.votes), found)
 
     trial = described(seen, fine.votes @ groups)
     contest.enter(f"regroup {factor * num_topics} topics", trial, on_whole_corpus)

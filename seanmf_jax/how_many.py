@@ -1,12 +1,16 @@
 """Choose the number of topics by held-out coherence and stability."""
 
+import contextlib
+import functools
+
 import numpy as np
 
 from seanmf_jax.bags import Bags
 from seanmf_jax.coherence import agreement, coherence
 from seanmf_jax.factorise import TooManyTopicsError
 from seanmf_jax.matrices import build_matrices
-from seanmf_jax.topics import Trainer
+from seanmf_jax.topics import leading
+from seanmf_jax.trainer import Trainer
 from topic_core.metrics import nmi
 
 _GROWTH = 1.26  # from one candidate to the next: three to a doubling
@@ -34,27 +38,28 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
     most = max(fewest, min(config.max_topics, bags.num_terms, len(bags) // 2))
     count = 1 + round(np.log(most / fewest) / np.log(_GROWTH))
     candidates = np.unique(np.geomspace(fewest, most, count).round().astype(int)).tolist()
-    curve = []
-    for num_topics in trainer.monitor.bar("Choosing the number of topics", candidates):
-        try:
-            models = [trainer.train(half, num_topics)[0] for half in matrices]
-        except TooManyTopicsError:
-            break
+
+    def scores(num_topics: int) -> dict[str, float]:
+        models = [trainer.train(half, num_topics).topics for half in matrices]
         crossed = [
             (model, other.without_empty())
             for model, other in zip(models, halves[::-1], strict=True)
         ]
         held_out = float(np.mean([agreement(*pair).mean() for pair in crossed]))
-        stability = _above_chance([model.weigh(bags, config) for model in models], random)
-        curve.append(
-            {
-                "num_topics": num_topics,
-                "held_out_npmi": float(np.mean([coherence(*pair) for pair in crossed])),
-                "held_out_agreement": held_out,
-                "stability": stability,
-                "score": max(held_out, 0.0) * max(stability, 0.0),
-            }
-        )
+        ours, theirs = (leading(model.weigh(bags.counts(), config)) for model in models)
+        stability = _above_chance(ours, theirs, config.seed)
+        return {
+            "num_topics": num_topics,
+            "held_out_npmi": float(np.mean([coherence(*pair) for pair in crossed])),
+            "held_out_agreement": held_out,
+            "stability": stability,
+            "score": max(held_out, 0.0) * max(stability, 0.0),
+        }
+
+    curve = []
+    with contextlib.suppress(TooManyTopicsError):  # nor would any higher number be filled
+        for num_topics in trainer.monitor.bar("Choosing the number of topics", candidates):
+            curve.append(trainer.monitor.journal.once(functools.partial(scores, num_topics)))
     if not curve:
         raise TooManyTopicsError(
             f"Half of the corpus does not fill {fewest} topics, so no number can be chosen. "
@@ -64,11 +69,11 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
     return next(int(point["num_topics"]) for point in curve if point["score"] >= enough), curve
 
 
-def _above_chance(weights: list[np.ndarray], random: np.random.Generator) -> float:
+def _above_chance(ours: np.ndarray, theirs: np.ndarray, seed: int) -> float:
     """Return the NMI of two models' labels, rescaled so that shuffled labels get 0."""
-    both = weights[0].any(axis=1) & weights[1].any(axis=1)
+    both = (ours >= 0) & (theirs >= 0)
     if not both.any():
         return 0.0
-    ours, theirs = (own[both].argmax(axis=1).tolist() for own in weights)
-    chance = nmi(ours, random.permutation(theirs).tolist())
-    return (nmi(ours, theirs) - chance) / max(1 - chance, 1e-9)
+    first, second = ours[both].tolist(), theirs[both].tolist()
+    chance = nmi(first, np.random.default_rng(seed).permutation(second).tolist())
+    return (nmi(first, second) - chance) / max(1 - chance, 1e-9)

@@ -1,16 +1,15 @@
 """Non-negative least squares for many rows at once, by accelerated projected gradient."""
 
-import functools
-
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 TINY = 1e-20
-# Taller factors are updated a block at a time, so that a step's temporaries stay in the cache
-# and do not multiply the memory.
-_BLOCK_ROWS = 4096
-_BLOCKED_FROM_ROWS = 16 * _BLOCK_ROWS
+_EXACT_STEPS = 100
+# On a CPU, taller factors are updated a block at a time, so that a step's temporaries stay in the
+# cache and do not multiply the memory.
+BLOCK_ROWS = 4096
+_BLOCKED_FROM_ROWS = 16 * BLOCK_ROWS
 
 
 def gram(factor: Float[Array, "row topic"]) -> Float[Array, "topic topic"]:
@@ -48,20 +47,23 @@ def descend(
     if len(factor) < _BLOCKED_FROM_ROWS:
         return advance(factor, linear)
 
-    def advance_block(index: Array, whole: Array) -> Array:
-        # The last block is shifted back to fit, so some rows merely take more steps.
-        first = index * _BLOCK_ROWS
-        start, target = (
-            jax.lax.dynamic_slice_in_dim(array, first, _BLOCK_ROWS) for array in (whole, linear)
+    def in_blocks(whole: Array, targets: Array) -> Array:
+        def advance_block(whole: Array, first: Array | int, size: int) -> Array:
+            start, target = (jax.lax.dynamic_slice_in_dim(a, first, size) for a in (whole, targets))
+            return jax.lax.dynamic_update_slice_in_dim(whole, advance(start, target), first, 0)
+
+        count, rest = divmod(len(whole), BLOCK_ROWS)
+        whole = jax.lax.fori_loop(
+            0, count, lambda index, now: advance_block(now, index * BLOCK_ROWS, BLOCK_ROWS), whole
         )
-        return jax.lax.dynamic_update_slice_in_dim(whole, advance(start, target), first, 0)
+        return advance_block(whole, count * BLOCK_ROWS, rest) if rest else whole
 
-    return jax.lax.fori_loop(0, -(-len(factor) // _BLOCK_ROWS), advance_block, factor)
+    return jax.lax.platform_dependent(factor, linear, cpu=in_blocks, default=advance)
 
 
-@functools.partial(jax.jit, static_argnames="steps")
+@jax.jit
 def nonnegative_least_squares(
-    linear: Float[Array, "row topic"], quadratic: Float[Array, "topic topic"], steps: int = 100
+    linear: Float[Array, "row topic"], quadratic: Float[Array, "topic topic"]
 ) -> Float[Array, "row topic"]:
     """Return the H >= 0 that minimises |A' - H W'|, given A'W and W'W."""
-    return descend(jnp.zeros_like(linear), linear, quadratic, steps)
+    return descend(jnp.zeros_like(linear), linear, quadratic, _EXACT_STEPS)

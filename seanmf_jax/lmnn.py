@@ -7,20 +7,24 @@ margin of 1 for neighbours of another. L is a matrix, or a vector that stands fo
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 import scipy.sparse
 from jaxtyping import Array, Float
 
+from seanmf_jax.layout import dense_side, pad_to
+from seanmf_jax.matrices import Rows
 from seanmf_jax.monitor import Monitor
-from seanmf_jax.neighbours import Neighbours, Samples, find_neighbours
+from seanmf_jax.neighbours import Neighbours, find_neighbours
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
-from topic_core.sparse import SparseMatrix, on_device
+from topic_core.sparse import SparseMatrix
+
+if TYPE_CHECKING:  # slow to import, and most fits learn no metric
+    import optax
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Config:
     push_weight: float = setting(0.5, "The t of Eq. 3.", minimum=0, maximum=1)
     steps: int = setting(100, "Steps of the optimiser.", minimum=1)
     learning_rate: float = setting(0.02, "Adam's step size.", minimum=0)
+    memory: float = setting(8.0, "Gigabytes that a full L may need.", minimum=0)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -50,20 +55,37 @@ class Result:
     metric: Float[np.ndarray, "feature feature"] | Float[np.ndarray, "feature"]  # L
     losses: Float[np.ndarray, "step"]  # before each step
 
-    def transform(self, samples: Samples) -> Samples:
+    def transform(self, samples: Rows) -> Rows:
         """Return X L'. Sparse samples stay sparse under a diagonal L."""
         if self.metric.ndim == 1:
             return samples @ scipy.sparse.diags_array(self.metric)
         return samples @ self.metric.T
 
 
-def prepare(samples: Samples, labels: Sequence[Any] | np.ndarray, config: Config) -> Problem:
-    neighbours = find_neighbours(samples, np.asarray(labels), config.targets, config.impostors)
+def prepare(
+    samples: Rows,
+    labels: Sequence[Any] | np.ndarray,
+    config: Config,
+    shape: tuple[int, ...] | None = None,
+) -> Problem:
+    """Find the neighbours. Any further rows and columns of `shape` are zeros with none."""
+    shape = shape or samples.shape
+    found = find_neighbours(samples, np.asarray(labels), config.targets, config.impostors)
+    neighbours = Neighbours(*(pad_to(own, (shape[0], own.shape[1]), -1) for own in found))
+    if isinstance(samples, np.ndarray) and not config.diagonal:
+        dense = jax.device_put(pad_to(samples, shape))
+        return Problem(dense, jax.device_put(neighbours), config.push_weight)
+    rows = scipy.sparse.csr_array(samples, copy=True)
+    rows.resize(shape)
     if config.diagonal:
-        rows = scipy.sparse.csr_array(samples)
-        others = np.column_stack([np.arange(len(labels)), *neighbours])
-        samples = scipy.sparse.vstack([rows * rows[column] for column in others.T])
-    return Problem(on_device(samples), jax.device_put(neighbours), config.push_weight)
+        others = np.column_stack([np.arange(shape[0]), *neighbours])
+        rows = scipy.sparse.vstack([rows * rows[column] for column in others.T])
+    return Problem(SparseMatrix.from_scipy(rows), jax.device_put(neighbours), config.push_weight)
+
+
+def full_gigabytes(features: int) -> float:
+    """Return the memory of a full L, its gradient, Adam's two moments and their updates."""
+    return 7 * 4e-9 * features**2
 
 
 def loss(metric: Float[Array, "..."], problem: Problem) -> Float[Array, ""]:
@@ -81,12 +103,12 @@ def loss(metric: Float[Array, "..."], problem: Problem) -> Float[Array, ""]:
 
 
 def step(
-    metric: Array, state: optax.OptState, problem: Problem, optimiser: optax.GradientTransformation
-) -> tuple[Array, optax.OptState, Float[Array, ""]]:
+    metric: Array, state: Any, problem: Problem, optimiser: "optax.GradientTransformation"
+) -> tuple[Array, Any, Float[Array, ""]]:
     """Return L and the optimiser's state after one step, and the loss before it."""
     value, gradient = jax.value_and_grad(loss)(metric, problem)
     updates, state = optimiser.update(gradient, state, metric)
-    return optax.apply_updates(metric, updates), state, value
+    return metric + updates, state, value
 
 
 def fit(
@@ -106,26 +128,48 @@ def fit(
         )
     if not np.isfinite(samples.sum()):
         raise InputError("The samples hold NaN or infinity. Remove or fill those entries.")
-    with monitor.timer("metric"):
-        problem = prepare(samples, labels, config)
-    return Result(*map(np.asarray, monitor.run("metric", _training(config), problem)))
+    size = samples.shape[1]
+    if not config.diagonal and full_gigabytes(size) > config.memory:
+        raise InputError(
+            f"A full L for {size:,} features needs about {full_gigabytes(size):.3g} GB, and memory "
+            f"is {config.memory:g}. Raise that, or set diagonal."
+        )
+    shape = tuple(map(dense_side, samples.shape))
+    begin, advance = _training(config, shape[1])
+
+    @functools.cache
+    def problem() -> Problem:
+        with monitor.timer("metric"):
+            return prepare(samples, labels, config, shape)
+
+    metric, losses = monitor.journal.loop(
+        range(config.steps),
+        begin=lambda: monitor.run("metric", begin),
+        advance=lambda state: monitor.run("metric", advance, problem(), state),
+        finish=lambda state: (np.asarray(state[0])[(slice(size),) * state[0].ndim], state[1]),
+        place=jax.device_put,
+    )
+    return Result(metric, losses)
 
 
 @functools.cache
-def _training(config: Config) -> Any:
+def _training(config: Config, size: int) -> tuple[Any, Any]:
+    """Return the jitted start and step of a list: L, the latest losses, and Adam's arrays."""
+    import optax
+
     optimiser = optax.adam(config.learning_rate)
 
-    def train(problem: Problem) -> tuple[Array, Array]:
-        def advance(carry: tuple[Array, optax.OptState], _: None) -> tuple[Any, Array]:
-            metric, state, value = step(*carry, problem, optimiser)
-            return (metric, state), value
+    def begin_metric() -> list[Array]:
+        metric = jnp.ones(size) if config.diagonal else jnp.eye(size)
+        return [metric, jnp.zeros(config.steps), *jax.tree.leaves(optimiser.init(metric))]
 
-        size = problem.features.shape[1]
-        start = jnp.ones(size) if config.diagonal else jnp.eye(size)
-        carry, losses = jax.lax.scan(advance, (start, optimiser.init(start)), length=config.steps)
-        return carry[0], losses
+    def advance_metric(problem: Problem, state: list[Array]) -> list[Array]:
+        metric, losses, *moments = state
+        adam = jax.tree.unflatten(jax.tree.structure(optimiser.init(metric)), moments)
+        metric, adam, value = step(metric, adam, problem, optimiser)
+        return [metric, jnp.append(losses[1:], value), *jax.tree.leaves(adam)]
 
-    return jax.jit(train)
+    return jax.jit(begin_metric), jax.jit(advance_metric, donate_argnames="state")
 
 
 def _distances(metric: Array, features: SparseMatrix | Array, others: Array) -> Array:

@@ -1,16 +1,14 @@
 """One round of DML-SeaNMF's metric learning: soft labels from W, then L1 and L2 (Eq. 4)."""
 
-from typing import NamedTuple
+import dataclasses
 
 import numpy as np
-import scipy.sparse
 from jaxtyping import Float
 
 from seanmf_jax import lmnn
 from seanmf_jax.config import Config
 from seanmf_jax.matrices import Matrices, squared_norm, unit_rows
 from seanmf_jax.monitor import Monitor
-from seanmf_jax.neighbours import Samples
 from topic_core.errors import InputError
 
 # The paper gives no settings. Longer runs or other starts than the identity collapse the topics.
@@ -23,29 +21,11 @@ _MOST_SAMPLES = 8192
 _MOST_CONFIDENT = 2048
 
 
-class Inputs(NamedTuple):
-    """A and, unless alpha is 0, S, after any number of rounds."""
-
-    parts: tuple[Samples, ...]
-    alpha: float
-
-    @classmethod
-    def of(cls, matrices: Matrices) -> "Inputs":
-        parts = matrices.term_document, matrices.term_context
-        return cls(parts if matrices.alpha else parts[:1], matrices.alpha)
-
-    def stacked(self) -> Samples:
-        scaled = [part * np.float32(self.alpha ** (i / 2)) for i, part in enumerate(self.parts)]
-        if isinstance(scaled[0], np.ndarray):
-            return np.hstack(scaled)
-        return scipy.sparse.hstack(scaled, format="csr")
-
-
 def choose_form(num_terms: int, num_documents: int, config: Config) -> str:
     """Return `full` or `diagonal`, or refuse a full L that would not fit."""
     sides = [num_documents] + [num_terms] * (config.alpha != 0)
-    # L, its gradient, Adam's two moments and their updates; and the copies of a dense X.
-    gigabytes = 4e-9 * (7 * max(sides) ** 2 + 8 * num_terms * sum(sides))
+    dense_copies = 8 * 4e-9 * num_terms * sum(sides)  # of X
+    gigabytes = lmnn.full_gigabytes(max(sides)) + dense_copies
     fits = gigabytes <= config.metric_memory
     if config.metric == "full" and not fits:
         raise InputError(
@@ -57,7 +37,7 @@ def choose_form(num_terms: int, num_documents: int, config: Config) -> str:
 
 
 def learn_metrics(
-    inputs: Inputs,
+    matrices: Matrices,
     term_factor: Float[np.ndarray, "term topic"],
     form: str,
     config: Config,
@@ -76,17 +56,18 @@ def learn_metrics(
     if config.shuffle_labels:
         labels = random.permutation(labels)
     # At their own lengths, all rare terms are each other's nearest neighbours.
-    samples = (unit_rows(part[chosen]) if cautious else part[chosen] for part in inputs.parts)
-    return [lmnn.fit(rows, labels, _LMNN[form], monitor) for rows in samples]
+    samples = (unit_rows(part[chosen]) if cautious else part[chosen] for part in matrices.parts)
+    settings = dataclasses.replace(_LMNN[form], memory=config.metric_memory)
+    return [lmnn.fit(rows, labels, settings, monitor) for rows in samples]
 
 
-def apply_metrics(inputs: Inputs, metrics: list[lmnn.Result], config: Config) -> Inputs:
+def apply_metrics(matrices: Matrices, metrics: list[lmnn.Result], config: Config) -> Matrices:
     """Return A L1' and S L2', with negative entries set to 0."""
     parts = []
-    for part, metric in zip(inputs.parts, metrics, strict=True):
+    for part, metric in zip(matrices.parts, metrics, strict=True):
         moved = metric.transform(part)
         moved = np.maximum(moved, 0) if isinstance(moved, np.ndarray) else moved.maximum(0)
         if config.rule == "held_out":  # keep the balance between A and S
             moved *= np.float32((squared_norm(part) / max(squared_norm(moved), 1e-20)) ** 0.5)
         parts.append(moved)
-    return Inputs(tuple(parts), inputs.alpha)
+    return dataclasses.replace(matrices, parts=tuple(parts))

@@ -1,4 +1,4 @@
-"""Timing and progress, passed down to the stages of a fit."""
+"""Timing, progress and checkpoints, passed down to the stages of a fit."""
 
 import dataclasses
 from collections.abc import Callable, Iterable
@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import jax
 import tqdm
 
+from seanmf_jax.journal import Journal
 from topic_core.timing import Timer
 
 T = TypeVar("T")
@@ -16,6 +17,7 @@ T = TypeVar("T")
 class Monitor:
     progress: bool = False
     timer: Timer = dataclasses.field(default_factory=Timer)
+    journal: Journal = dataclasses.field(default_factory=Journal)
 
     def run(self, stage: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call a jitted function, and time its compilation apart from its work."""

@@ -1,12 +1,11 @@
 """LMNN's fixed neighbourhoods, found in memory linear in the number of samples."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
 from jaxtyping import Float, Int
 
-Samples: TypeAlias = scipy.sparse.csr_array | np.ndarray  # a row for each sample
+from seanmf_jax.matrices import Rows
 
 _BLOCK_ENTRIES = 2**22
 
@@ -19,7 +18,7 @@ class Neighbours(NamedTuple):
 
 
 def find_neighbours(
-    samples: Samples, labels: Int[np.ndarray, "sample"], targets: int, impostors: int
+    samples: Rows, labels: Int[np.ndarray, "sample"], targets: int, impostors: int
 ) -> Neighbours:
     count = samples.shape[0]
     squares = (samples * samples).sum(axis=1)

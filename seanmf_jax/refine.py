@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from seanmf_jax.coherence import paper_pmi
-from seanmf_jax.factorise import Factorisation, TooManyTopicsError
+from seanmf_jax.factorise import TooManyTopicsError
 from seanmf_jax.matrices import Matrices
-from seanmf_jax.metric import Inputs, apply_metrics, learn_metrics
-from seanmf_jax.topics import Topics, Trainer
+from seanmf_jax.metric import apply_metrics, learn_metrics
+from seanmf_jax.trainer import Fitted, Trainer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,23 +36,23 @@ class Refinement:
 
 
 def refine_as_published(
-    trainer: Trainer, matrices: Matrices, best: tuple[Topics, Factorisation], form: str
-) -> tuple[tuple[Topics, Factorisation], Refinement]:
+    trainer: Trainer, matrices: Matrices, best: Fitted, form: str
+) -> tuple[Fitted, Refinement]:
     """Repeat Eq. 4 and SeaNMF, and return the step before the paper's coherence drops."""
-    config, inputs = trainer.config, Inputs.of(matrices)
+    config = trainer.config
     random = np.random.default_rng(config.seed)
-    score = paper_pmi(matrices.document_term, best[0].top_terms)
+    score = paper_pmi(matrices.document_term, best.topics.top_terms)
     rounds = [{"move": "start", "pmi": score, "accepted": True}]
     for _ in trainer.monitor.bar("Refining", range(config.rounds)):
-        terms = best[0].term_factor
-        metrics = learn_metrics(inputs, terms, form, config, random, trainer.monitor)
-        inputs = apply_metrics(inputs, metrics, config)
+        terms = best.topics.term_factor
+        metrics = learn_metrics(matrices, terms, form, config, random, trainer.monitor)
+        matrices = apply_metrics(matrices, metrics, config)
         try:
-            candidate = trainer.train(matrices, terms.shape[1], inputs.stacked())
+            candidate = trainer.train(matrices, terms.shape[1])
         except TooManyTopicsError:
             rounds.append({"move": "metric", "collapsed": True, "accepted": False})
             break
-        new_score = paper_pmi(matrices.document_term, candidate[0].top_terms)
+        new_score = paper_pmi(matrices.document_term, candidate.topics.top_terms)
         rounds.append({"move": "metric", "pmi": new_score, "accepted": new_score >= score})
         if new_score < score:
             break

@@ -2,19 +2,22 @@
 
 Eq. 2 of the paper is the NMF of X = [A, sqrt(alpha) S], a row for each term: X ~ W V', where V
 stacks H on sqrt(alpha) Wc. X is only ever multiplied, so it may be sparse or dense.
+
+Under `shard_map`, give each device some of X's columns and the same rows of V, and pass the mesh's
+`axis_name`.
 """
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from seanmf_jax.least_squares import TINY, descend, gram
 from topic_core.sparse import SparseMatrix
 
 Matrix = SparseMatrix | Array
+AxisName = str | tuple[str, ...]
 
 _COLUMN_STEPS = 3
 _TERM_STEPS = 5  # W is the smaller factor, so its steps are cheap
@@ -48,43 +51,49 @@ class State(NamedTuple):
         return self.calm >= _CALM_ITERATIONS
 
 
-def loss(problem: Problem, factors: Factors) -> Float[Array, ""]:
+def loss(problem: Problem, factors: Factors, axis_name: AxisName = ()) -> Float[Array, ""]:
     """Return |X - W V'|^2 / 2 + sparsity * sum_k |w_k|_1 |v_k|_2.
 
     That is an L1 penalty on W for unit columns of V; on W alone, it could be scaled away.
     """
     matrix = problem.matrix
     total = matrix.squared_norm() if isinstance(matrix, SparseMatrix) else jnp.sum(matrix**2)
-    return total / 2 - _gain(factors.terms, *_term_problem(problem, factors.columns))
+    gain = _gain(factors.terms, *_term_problem(problem, factors.columns, axis_name))
+    return jax.lax.psum(total, axis_name) / 2 - gain
 
 
 def init(factors: Factors, max_iterations: int = 200) -> State:
     """Return the state before the first iteration."""
-    # NumPy constants, and any leading axes kept, so that a batch of starts costs no compilation.
-    batch = factors.terms.shape[:-2]
-    count, history = np.zeros(batch, np.int32), np.zeros((*batch, max_iterations), np.float32)
-    momentum, history, count, calm = jax.device_put(
-        (np.full(batch, 0.5, np.float32), history, count, count.copy())
-    )
+    # No array is in it twice, so that it can be donated.
     return State(
-        factors, jax.device_put(factors.terms, may_alias=False), momentum, history, count, calm
+        factors=factors,
+        ahead=jnp.copy(factors.terms),
+        momentum=jnp.float32(0.5),
+        gains=jnp.zeros(max_iterations, jnp.float32),
+        iteration=jnp.int32(0),
+        calm=jnp.int32(0),
     )
 
 
-def step(problem: Problem, state: State, tolerance: Float[Array, ""] | float = 1e-5) -> State:
+def step(
+    problem: Problem,
+    state: State,
+    tolerance: Float[Array, ""] | float = 1e-5,
+    axis_name: AxisName = (),
+) -> State:
     """Update V and then W. Each is carried on along its move, unless the loss has just risen."""
     ahead, columns = state.ahead, state.factors.columns
     last, before = (state.gains[jnp.maximum(state.iteration - back, 0)] for back in (1, 2))
     quadratic = gram(ahead)
     if problem.sparsity is not None:
         # The penalty on |v_k| lies under a parabola that touches it at the present V.
-        squared = jnp.sum(columns**2, axis=0)
+        squared = jax.lax.psum(jnp.sum(columns**2, axis=0), axis_name)
         ridge = jnp.where(squared > TINY, jax.lax.rsqrt(jnp.maximum(squared, TINY)), 0)
         quadratic += jnp.diag(problem.sparsity * ahead.sum(axis=0) * ridge)
     overshoot = jnp.where(last >= before, state.momentum, 0)
     columns = descend(columns, _times(problem.matrix.T, ahead), quadratic, _COLUMN_STEPS, overshoot)
 
-    linear, quadratic = _term_problem(problem, columns)
+    linear, quadratic = _term_problem(problem, columns, axis_name)
     terms = descend(ahead, jnp.where(problem.allowed, linear, _BARRED), quadratic, _TERM_STEPS)
     gain = _gain(terms, linear, quadratic)
 
@@ -106,6 +115,7 @@ def solve(
     state: State,
     tolerance: Float[Array, ""] | float = 1e-5,
     until: Int[Array, ""] | int = 2**31 - 1,
+    axis_name: AxisName = (),
 ) -> State:
     """Step until converged, or iteration `until`, or the `max_iterations` given to `init`.
 
@@ -115,7 +125,7 @@ def solve(
     last = jnp.minimum(until, state.gains.shape[-1])
     return jax.lax.while_loop(
         lambda now: (now.iteration < last) & ~now.converged,
-        lambda now: step(problem, now, tolerance),
+        lambda now: step(problem, now, tolerance, axis_name),
         state,
     )
 
@@ -125,9 +135,9 @@ def _times(matrix: Matrix, dense: Array) -> Array:
         return matrix @ dense
 
 
-def _term_problem(problem: Problem, columns: Array) -> tuple[Array, Array]:
+def _term_problem(problem: Problem, columns: Array, axis_name: AxisName) -> tuple[Array, Array]:
     """Return the linear and quadratic coefficients of the loss as a function of W."""
-    linear, quadratic = _times(problem.matrix, columns), gram(columns)
+    linear, quadratic = jax.lax.psum((_times(problem.matrix, columns), gram(columns)), axis_name)
     if problem.sparsity is not None:
         linear -= problem.sparsity * jnp.sqrt(jnp.maximum(jnp.diag(quadratic), TINY))
     return linear, quadratic

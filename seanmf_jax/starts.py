@@ -5,10 +5,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from seanmf_jax.least_squares import TINY, gram
-from seanmf_jax.solver import Factors, Matrix
+from seanmf_jax.solver import AxisName, Factors, Matrix
 
 OVERSAMPLING = 16
-_POWER_ITERATIONS = 8
+POWER_ITERATIONS = 8
 
 
 def nndsvd(matrix: Matrix, probe: Float[Array, "term width"], num_topics: int) -> Factors:
@@ -17,29 +17,42 @@ def nndsvd(matrix: Matrix, probe: Float[Array, "term width"], num_topics: int) -
     The pairs come from subspace iteration on `probe`, random directions of which there should be
     `OVERSAMPLING` more than topics. Topics beyond the probe's width start at zero.
     """
+    basis = jax.lax.fori_loop(0, POWER_ITERATIONS, lambda _, now: sharpen(matrix, now), probe)
+    return from_basis(matrix, basis, num_topics)
 
-    def iterate(_: Array, basis: Array) -> Array:
-        return _orthonormal(matrix @ (matrix.T @ basis))
 
-    basis = _orthonormal(jax.lax.fori_loop(0, _POWER_ITERATIONS, iterate, probe))
-    rotation = jnp.linalg.eigh(gram(matrix.T @ basis))[1][:, ::-1][:, :num_topics]
+def sharpen(
+    matrix: Matrix, basis: Float[Array, "term width"], axis_name: AxisName = ()
+) -> Float[Array, "term width"]:
+    """Take one step of subspace iteration towards X's leading left singular vectors."""
+    return _orthonormal(jax.lax.psum(matrix @ (matrix.T @ basis), axis_name))
+
+
+def from_basis(
+    matrix: Matrix, basis: Float[Array, "term width"], num_topics: int, axis_name: AxisName = ()
+) -> Factors:
+    """Finish `nndsvd`, given a basis that `sharpen` has brought near those vectors."""
+    basis = _orthonormal(basis)
+    within = jax.lax.psum(gram(matrix.T @ basis), axis_name)
+    rotation = jnp.linalg.eigh(within)[1][:, ::-1][:, :num_topics]
     left = basis @ jnp.pad(rotation, ((0, 0), (0, num_topics - rotation.shape[1])))
     right = matrix.T @ left
 
     def size(sign: int) -> Array:
-        return jnp.sum(jnp.maximum(sign * left, 0) ** 2, 0) * jnp.sum(
-            jnp.maximum(sign * right, 0) ** 2, 0
-        )
+        terms, columns = (jnp.sum(jnp.maximum(sign * side, 0) ** 2, 0) for side in (left, right))
+        return terms * jax.lax.psum(columns, axis_name)
 
     sign = jnp.where(size(1) >= size(-1), 1.0, -1.0)
     return Factors(jnp.maximum(sign * left, 0), jnp.maximum(sign * right, 0))
 
 
-def from_terms(matrix: Matrix, terms: Float[Array, "term topic"]) -> Factors:
+def from_terms(
+    matrix: Matrix, terms: Float[Array, "term topic"], axis_name: AxisName = ()
+) -> Factors:
     """Start from a given W, with V at the multiple of X'W that fits X best."""
     terms = terms * jax.lax.rsqrt(jnp.maximum(jnp.sum(terms**2, axis=0), TINY))
     columns = matrix.T @ terms
-    quadratic = gram(columns)
+    quadratic = jax.lax.psum(gram(columns), axis_name)
     scale = jnp.trace(quadratic) / jnp.maximum(jnp.sum(quadratic * gram(terms)), TINY)
     return Factors(terms, scale * columns)
 
@@ -55,4 +68,5 @@ def _orthonormal(basis: Float[Array, "term width"]) -> Float[Array, "term width"
     LAPACK's QR would do, but its threads fight XLA's: on busy cores it took 30 times as long.
     """
     values, vectors = jnp.linalg.eigh(gram(basis))
-    return basis @ (vectors * jax.lax.rsqrt(jnp.maximum(values, 1e-7 * values[-1] + TINY)))
+    whiten = vectors * jax.lax.rsqrt(jnp.maximum(values, 1e-7 * values[-1] + TINY))
+    return jnp.matmul(basis, whiten, precision="highest")

@@ -5,12 +5,14 @@ Here every term has one vote, shared among the topics as the documents that hold
 documents are updated in turn, from the factorisation's H.
 """
 
+from typing import Any, NamedTuple
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from seanmf_jax.least_squares import TINY
-from topic_core.sparse import SparseMatrix
+from seanmf_jax.solver import AxisName, Matrix
 
 # A document counts mostly for its leading topic. With a power of 1, all would blur into one.
 _SHARPNESS = 4
@@ -19,28 +21,30 @@ _SHARPNESS = 4
 _SIZE_POWER = 0.25
 
 
-def count_votes(
-    document_term: SparseMatrix,
-    document_factor: Float[Array, "document topic"],
-    rounds: Int[Array, ""] | int,
+class Count(NamedTuple):
+    first: Float[Array, "term topic"]  # the tallies of H
+    tallies: Float[Array, "term topic"]
+    votes: Float[Array, "term topic"]  # that gave these tallies; rows sum to one, or are zero
+
+
+def tally(term_document: Any, weights: Any) -> Any:
+    """Return each term's uses in each topic, given documents' weights. SciPy's arrays do too."""
+    return term_document @ shares(weights)
+
+
+def recount(
+    term_document: Matrix,
+    count: Count,
     allowed: Bool[Array, "term topic"] | bool = True,
-) -> Float[Array, "term topic"]:
-    """Return each term's vote after `rounds` >= 1 rounds. Rows sum to one, or are zero."""
-
-    def tally(weights: Array) -> Array:
-        return document_term.T @ _shares(weights)
-
-    first = tally(document_factor)
-    prior = first.sum(axis=0) ** _SIZE_POWER
-
-    def votes(tallies: Array) -> Array:
-        return _shares(allowed * prior * tallies / jnp.maximum(tallies.sum(axis=0), TINY))
-
-    def recount(_: Array, tallies: Array) -> Array:
-        return tally((document_term @ votes(tallies)) ** _SHARPNESS)
-
-    return votes(jax.lax.fori_loop(1, rounds, recount, first))
+    axis_name: AxisName = (),
+) -> Count:
+    """Let the terms vote by the tallies, and tally the documents that their votes give."""
+    prior = count.first.sum(axis=0) ** _SIZE_POWER
+    votes = shares(allowed * prior * count.tallies / jnp.maximum(count.tallies.sum(axis=0), TINY))
+    tallies = tally(term_document, (term_document.T @ votes) ** _SHARPNESS)
+    return Count(count.first, jax.lax.psum(tallies, axis_name), votes)
 
 
-def _shares(weights: Array) -> Array:
-    return weights / jnp.maximum(weights.sum(axis=1, keepdims=True), TINY)
+def shares(weights: Any) -> Any:
+    """Scale each row, of NumPy or of JAX, to a sum of one, unless it is zero."""
+    return weights / weights.sum(axis=1, keepdims=True).clip(TINY)

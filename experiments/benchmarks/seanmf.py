@@ -15,7 +15,7 @@ from experiments.benchmarks import BenchmarkOptions, time_command
 from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
 from experiments.inputs import Inputs
 from experiments.options import FileOptions, RunOptions
-from seanmf_jax.bags import Bags, choose_terms
+from seanmf_jax.fitting import training_set
 from seanmf_jax.matrices import build_matrices
 from topic_core import Corpus, InputError, Timer, build_corpus
 
@@ -63,7 +63,7 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     yield race_authors(matrix, options, authors)
 
 
-def read_texts(options: BenchmarkOptions) -> list[str]:
+def read_texts(options: BenchmarkOptions) -> Sequence[str]:
     files = FileOptions(corpus=options.corpus, text_column=options.text_column, progress=False)
     return Inputs(files, RunOptions(dataset="sotu"), Timer()).documents.texts
 
@@ -83,5 +83,5 @@ def _timed(command: Sequence[str], repeats: int) -> dict[str, float]:
 
 
 def stacked_matrix(corpus: Corpus, config: "seanmf_jax.Config") -> Any:
-    bags = Bags.of(corpus, choose_terms(corpus, config)).without_empty()
+    bags, _, _ = training_set(corpus, (), seanmf_jax.TEXT_SETTINGS, config)
     return build_matrices(bags, config).stacked()

@@ -17,7 +17,7 @@ import scipy.sparse
 
 from experiments.benchmarks import BenchmarkOptions
 from seanmf_jax import solver, starts
-from seanmf_jax.factorise import padded
+from seanmf_jax.layout import padded
 from seanmf_jax.matrices import squared_norm
 from topic_core import InputError
 from topic_core.sparse import SparseMatrix

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ OPTIONS = Options()
 def run(request: Request) -> Outputs:
     texts: Any = request.texts()
     if request.options.vocabulary:
-        texts = seanmf_jax.corpus_from_numbers(texts, request.options.vocabulary)
+        texts = seanmf_jax.corpus_from_numbers(
+            texts, request.options.vocabulary, request.text_settings
+        )
     elif "".join("".join(texts[:1000]).split()).isdecimal():
         raise InputError(
             "The corpus holds only numbers. If it is a doc_term_mat.txt, add "
@@ -46,10 +49,14 @@ def run(request: Request) -> Outputs:
         config=request.config,
         text_settings=request.text_settings,
         progress=request.progress,
+        checkpoint_dir=request.checkpoint_dir,
     )
     timer = Timer()
     with timer("score"):
-        documents, note = _table(result.model, result.weights, request.options.all_weights)
+        if request.options.all_weights:
+            documents, note = _with_weights(result.model, result.corpus)
+        else:
+            documents, note = {"label": result.labels, "confidence": result.confidence}, ""
         summary, metrics = result.describe() + note, result.metrics()
     return Outputs(
         summary=summary,
@@ -63,21 +70,22 @@ def run(request: Request) -> Outputs:
     )
 
 
-def apply(model: Path, texts: list[str]) -> Outputs:
+def apply(model: Path, texts: Sequence[str]) -> Outputs:
     timer = Timer()
     with timer("load"):
         loaded = seanmf_jax.load(model)
     with timer("label"):
-        documents, note = _table(loaded, loaded.transform(texts), all_weights=True)
+        documents, note = _with_weights(loaded, texts)
     summary = loaded.describe(collections.Counter(documents["label"])) + note
-    return Outputs(summary, documents, loaded.top_terms(), seconds=timer.seconds)
+    return Outputs(summary, documents, loaded.topics, seconds=timer.seconds)
 
 
-def _table(model: "seanmf_jax.Model", weights: Any, all_weights: bool) -> tuple[dict, str]:
-    """Return the columns of documents.csv, and a note if any had to be left out."""
-    columns = {"label": model.labels(weights), "confidence": weights.max(axis=1)}
-    if all_weights and weights.size > _MOST_WEIGHTS:
-        return columns, "\nThere are too many weights for a CSV file. Model.transform gives them."
-    if all_weights:
-        columns |= {f"weight_{name}": row for name, row in zip(model.names, weights.T, strict=True)}
-    return columns, ""
+def _with_weights(model: "seanmf_jax.Model", texts: Any) -> tuple[dict[str, Any], str]:
+    """Return the columns of documents.csv, and a note if the weights had to be left out."""
+    if len(texts) * len(model.names) > _MOST_WEIGHTS:
+        labels, _, confidence = model.assign(texts)
+        note = "\nThere are too many weights for a CSV file. Model.transform gives them."
+        return {"label": labels, "confidence": confidence}, note
+    weights = model.transform(texts)
+    columns = {f"weight_{name}": row for name, row in zip(model.names, weights.T, strict=True)}
+    return {"label": model.labels(weights), "confidence": weights.max(axis=1), **columns}, ""

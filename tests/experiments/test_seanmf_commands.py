@@ -28,7 +28,7 @@ def texts():
 def test_the_demo_finds_real_themes_and_spreads_long_documents_over_them(tmp_path, capsys):
     run.main(["--config=sotu_seanmf", f"--output={tmp_path}"])
     topics = read_json(tmp_path / "topics.json")
-    for pair in ({"gold", "silver"}, {"navy", "ships"}, {"health", "insurance"}):
+    for pair in ({"gold", "silver"}, {"navy", "ships"}, {"health", "care"}):
         assert any(pair <= set(terms) for terms in topics.values())
     sizes = collections.Counter(row["label"] for row in rows(tmp_path / "documents.csv"))
     assert all(0.005 < sizes[name] / sizes.total() < 0.3 for name in topics)
@@ -53,8 +53,8 @@ def test_apply_gives_the_weights_of_the_run(texts, tmp_path):
 
 
 def test_dml_seanmf_reads_the_authors_files_and_records_its_verdict(tmp_path, capsys):
-    (tmp_path / "vocab.txt").write_text("ant 9\nbee 9\ncat 9\ndog 9\n")
-    (tmp_path / "doc_term_mat.txt").write_text("0 1\n2 3\n" * 9)
+    (tmp_path / "vocab.txt").write_text("ant 4\nbee 4\ncat 4\ndog 4\n")
+    (tmp_path / "doc_term_mat.txt").write_text("0 1\n1 0\n0 1 0 1\n2 3\n3 2\n2 3 2 3\n")
     flags = [f"--corpus={tmp_path / 'doc_term_mat.txt'}", f"--output={tmp_path / 'out'}"]
     flags += ["--config=dml_seanmf", "--num_topics=2"]
     with pytest.raises(InputError, match="--vocabulary"):

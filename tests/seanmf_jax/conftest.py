@@ -12,13 +12,12 @@ def planted():
     rng = np.random.default_rng(0)
     shares = 1 / np.arange(3, 23)
     themes = rng.choice(THEMES, 600).tolist()
-    texts = [
-        " ".join(
-            [f"{theme}{n}" for n in rng.choice(20, 4, replace=False, p=shares / shares.sum())]
-            + ["the", f"common{rng.integers(8)}"]
-        )
+    words = [
+        [f"{theme}{n}" for n in rng.choice(20, 4, replace=False, p=shares / shares.sum())]
+        + ["the", f"common{rng.integers(8)}"]
         for theme in themes
     ]
+    texts = [" ".join(rng.permutation(own)) for own in words]
     return texts, themes
 
 

@@ -45,7 +45,7 @@ def test_a_loaded_model_weighs_new_texts_as_in_training(planted, vote_rounds, tm
     result = seanmf_jax.fit(planted[0], 4, vote_rounds=vote_rounds)
     result.save(tmp_path / "model")
     model = seanmf_jax.load(tmp_path / "model")
-    assert model.top_terms() == result.topics
+    assert model.topics == result.topics
     np.testing.assert_array_equal(model.transform(planted[0]), result.weights)
     river = result.labels[planted[1].index("river")]
     assert model.predict(["River3 and RIVER7!", "unheard of", ""]) == [river, "", ""]
@@ -76,12 +76,14 @@ def test_the_cut_on_rare_terms_gives_way_in_a_small_corpus(planted):
         seanmf_jax.fit(answers, 2, min_documents=3)
 
 
-def test_a_count_matrix_gives_the_same_topics(planted, fitted):
+def test_a_count_matrix_gives_the_same_topics(planted):
+    texts = [" ".join(sorted(text.split())) for text in planted[0]]  # as counts have no order
     vectorizer = CountVectorizer()
-    counts = vectorizer.fit_transform(planted[0])
+    counts = vectorizer.fit_transform(texts)
     result = seanmf_jax.fit(counts, 4, terms=vectorizer.get_feature_names_out())
-    assert result.topics == fitted.topics
-    assert result.labels == result.predict(planted[0]) == fitted.labels
+    from_texts = seanmf_jax.fit(texts, 4)
+    assert result.topics == from_texts.topics
+    assert result.labels == result.predict(texts) == from_texts.labels
 
 
 def test_the_authors_files_are_read(tmp_path):
@@ -97,8 +99,14 @@ def test_the_authors_files_are_read(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"num_topics": 89}, "Cannot find 89 topics in 600 usable documents with 88 terms"),
-        ({"texts": ["ant bee cat dog eel"] * 3}, "Cannot find 4 topics in 3 usable documents"),
+        (
+            {"num_topics": 89},
+            "Cannot find 89 topics in 600 distinct usable documents with 88 terms",
+        ),
+        (
+            {"texts": ["ant bee cat dog eel"] * 3},
+            "Cannot find 4 topics in 1 distinct usable documents",
+        ),
         ({"texts": ["it is what it is", "and 42"] * 5}, "every word is a stop word"),
         ({"num_topics": 0}, "num_topics must be"),
         ({"num_topics": "many"}, "num_topics must be"),

@@ -45,29 +45,32 @@ def test_default_matrices_match_loops(seed):
     counts = np.array([np.bincount(document, minlength=TERMS) for document in documents])
     tfidf = (counts > 0) * (1 + np.log(np.maximum(counts, 1))) * np.log(31 / (counts > 0).sum(0))
     tfidf /= np.linalg.norm(tfidf, axis=1, keepdims=True)
-    np.testing.assert_allclose(matrices.term_document.toarray(), tfidf.T, atol=1e-5)
+    np.testing.assert_allclose(matrices.parts[0].toarray(), tfidf.T, atol=1e-5)
     ppmi, together = slow_ppmi(map(set, documents))
-    np.testing.assert_allclose(matrices.term_context.toarray(), ppmi * together**0.25, atol=1e-5)
-    assert matrices.alpha * squared_norm(matrices.term_context) == pytest.approx(1.5 * 30)
+    np.testing.assert_allclose(matrices.parts[1].toarray(), ppmi * together**0.25, atol=1e-5)
+    assert matrices.alpha * squared_norm(matrices.parts[1]) == pytest.approx(1.5 * 30)
 
 
-def test_pairs_that_met_once_go_when_there_are_too_many():
-    documents = random_documents(0)[:6]
+@pytest.mark.parametrize("block", [7, 10**6])
+@pytest.mark.parametrize("least", [1, 2, 4])
+def test_pairs_that_met_least_go_when_there_are_too_many(least, block, monkeypatch):
+    monkeypatch.setattr("seanmf_jax.matrices._BLOCK_PAIRS", block)
+    documents = random_documents(0)[:9]
     ppmi, together = slow_ppmi(documents)
     assert ppmi[together == 1].any()
-    found = positive_pmi(bags_of(documents).counts(), most_pairs=10).toarray()
-    np.testing.assert_allclose(found, ppmi * (together > 1), atol=1e-5)
+    found = positive_pmi(bags_of(documents).counts(), most_pairs=np.sum(together >= least))
+    np.testing.assert_allclose(found.toarray(), ppmi * (together >= least), atol=1e-5)
 
 
 def test_alpha_zero_is_plain_nmf():
     matrices = build_matrices(bags_of(random_documents(0)), Config(alpha=0))
-    assert (matrices.stacked() != matrices.term_document).nnz == 0
+    assert (matrices.stacked() != matrices.parts[0]).nnz == 0
 
 
 def test_windows_are_short_even_and_stay_inside_documents():
     documents = [list(range(9)), [], [1, 2], [3] * 4]
     windows = bags_of(documents).windows(4)
     assert windows.lengths.tolist() == [3, 3, 3, 2, 4]
-    context = build_matrices(bags_of(documents), Config(window=4)).term_context.toarray()
+    context = build_matrices(bags_of(documents), Config(window=4)).parts[1].toarray()
     assert context[6, 8] > 0
     assert context[0, 8] == 0

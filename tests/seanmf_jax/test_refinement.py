@@ -7,9 +7,9 @@ import scipy.sparse
 import seanmf_jax
 from seanmf_jax import Config, held_out, lmnn, refine
 from seanmf_jax.bags import Bags
-from seanmf_jax.matrices import build_matrices
-from seanmf_jax.metric import Inputs, apply_metrics, choose_form
-from seanmf_jax.topics import Trainer
+from seanmf_jax.matrices import Matrices, build_matrices
+from seanmf_jax.metric import apply_metrics, choose_form
+from seanmf_jax.trainer import Trainer
 from topic_core.metrics import nmi
 
 
@@ -18,7 +18,7 @@ def test_eq_4_is_applied_and_clipped():
     parts = rng.random((4, 6)), rng.random((4, 4))
     full, diagonal = rng.normal(size=(6, 6)), np.array([1, -1, 2, 0.5])
     metrics = [lmnn.Result(metric, np.zeros(1)) for metric in (full, diagonal)]
-    inputs = Inputs(tuple(map(scipy.sparse.csr_array, parts)), 0.1)
+    inputs = Matrices(None, None, tuple(map(scipy.sparse.csr_array, parts)), 0.1)
     first, second = apply_metrics(inputs, metrics, Config.paper()).parts
     np.testing.assert_allclose(first, np.maximum(parts[0] @ full.T, 0))
     np.testing.assert_allclose(second.toarray(), np.maximum(parts[1] * diagonal, 0))
@@ -67,7 +67,7 @@ def test_a_poor_minimum_is_left_unless_coherence_would_fall(
     planted, fitted, less_coherent, monkeypatch
 ):
     """Start with one theme split over two topics, and two themes in one."""
-    bags = Bags.of(fitted.corpus, fitted.model.term_ids)
+    bags = Bags.of(fitted.corpus).of_terms(fitted.model.term_ids)
     groups = ["fruit\\d*[02468]$", "fruit\\d*[13579]$", "metal|music", "river"]
     start = [[bool(re.match(group, term)) for group in groups] for term in fitted.model.terms]
     trainer = Trainer(Config(refine=True, rounds=1, max_iterations=2))
@@ -77,7 +77,8 @@ def test_a_poor_minimum_is_left_unless_coherence_would_fall(
         monkeypatch.setattr(held_out, "coherence", lambda topics, _: float(topics is first[0]))
     best, report = held_out.refine_on_held_out(trainer, bags, matrices, first, "diagonal")
 
-    before, after = (nmi(t.weigh(bags, Config()).argmax(1), planted[1]) for t, _ in (first, best))
+    labels = (topics.weigh(bags.counts(), Config()).argmax(1) for topics, _ in (first, best))
+    before, after = (nmi(own, planted[1]) for own in labels)
     assert before < 0.9
     assert after == (before if less_coherent else pytest.approx(1, abs=0.02))
     assert bool(report.accepted) != less_coherent

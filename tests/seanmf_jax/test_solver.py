@@ -6,11 +6,26 @@ import scipy.optimize
 import scipy.sparse
 from sklearn.decomposition import non_negative_factorization
 
-from seanmf_jax import Config, least_squares, solver, starts
-from seanmf_jax.factorise import TooManyTopicsError, factorise
+from seanmf_jax import Config, factorise, least_squares, solver, starts
+from seanmf_jax.layout import Layout
+from seanmf_jax.monitor import Monitor
+from topic_core.devices import device_mesh
 from topic_core.sparse import SparseMatrix
 
 solve = jax.jit(solver.solve)
+
+
+def with_columns(matrix, num_topics, config, start=None):
+    layout = Layout.of(matrix.shape, isinstance(matrix, np.ndarray), num_topics, device_mesh(1))
+    found, columns = factorise.factorise(
+        matrix, num_topics, config, layout, np.array, Monitor(), start=start
+    )
+    assert not columns[matrix.shape[1] :].any()
+    return found, columns[: matrix.shape[1]]
+
+
+def factors_of(*arguments, **keywords):
+    return with_columns(*arguments, **keywords)[0]
 
 
 def noisy_low_rank(seed):
@@ -57,16 +72,16 @@ def test_solver_ends_at_a_stationary_point(seed, sparsity):
 
 def test_loss_is_as_low_as_coordinate_descent_reaches():
     dense = noisy_low_rank(1)
-    found = factorise(scipy.sparse.csr_array(dense), 4, Config())
+    found, our_columns = with_columns(scipy.sparse.csr_array(dense), 4, Config())
     terms, columns, _ = non_negative_factorization(dense, n_components=4, init="nndsvd")
-    ours = np.sum((dense - found.term_factor @ found.column_factor.T) ** 2) / 2
+    ours = np.sum((dense - found.term_factor @ our_columns.T) ** 2) / 2
     assert found.converged
     assert found.losses[-1] == pytest.approx(ours, rel=1e-3)
     assert ours <= 1.002 * np.sum((dense - terms @ columns) ** 2) / 2
 
 
 def test_a_short_run_reports_that_it_has_not_converged():
-    found = factorise(noisy_low_rank(1), 4, Config(max_iterations=2))
+    found = factors_of(noisy_low_rank(1), 4, Config(max_iterations=2))
     assert not found.converged
     assert len(found.losses) == 2
 
@@ -84,7 +99,7 @@ def test_vmap_over_starts_matches_one_at_a_time():
 
 def test_restarts_keep_the_lowest_loss():
     dense = np.float32(np.random.default_rng(0).random((30, 50)) < 0.1)
-    one, many = (factorise(dense, 6, Config(start="random", restarts=n)) for n in (1, 8))
+    one, many = (factors_of(dense, 6, Config(start="random", restarts=n)) for n in (1, 8))
     assert many.losses[-1] < one.losses[-1]
 
 
@@ -100,14 +115,14 @@ def test_nndsvd_matches_an_exact_svd():
 
 
 def test_sparsity_zeroes_more_of_w():
-    plain, penalised = (factorise(noisy_low_rank(1), 4, Config(sparsity=s)) for s in (0, 0.2))
+    plain, penalised = (factors_of(noisy_low_rank(1), 4, Config(sparsity=s)) for s in (0, 0.2))
     assert np.count_nonzero(penalised.term_factor) < 0.8 * np.count_nonzero(plain.term_factor)
 
 
 def test_empty_and_repeated_topics_are_replaced():
     start = random_factors(0).terms
     start[:, 1], start[:, 3] = start[:, 0], 0
-    found = factorise(noisy_low_rank(1), 4, Config(), start=start)
+    found = factors_of(noisy_low_rank(1), 4, Config(), start=start)
     np.testing.assert_allclose(np.linalg.norm(found.term_factor, axis=0), 1, rtol=1e-4)
     assert np.triu(found.term_factor.T @ found.term_factor, 1).max() < 0.7
 
@@ -115,8 +130,8 @@ def test_empty_and_repeated_topics_are_replaced():
 def test_a_matrix_with_too_little_in_it_is_refused():
     dense = np.zeros((30, 50), np.float32)
     dense[:15, :20] = dense[15:, 20:] = 1
-    with pytest.raises(TooManyTopicsError, match="distinct topics, not 4"):
-        factorise(dense, 4, Config())
+    with pytest.raises(factorise.TooManyTopicsError, match="distinct topics, not 4"):
+        factors_of(dense, 4, Config())
 
 
 @pytest.mark.parametrize("rows", [5, 70_001])  # the second is solved in blocks

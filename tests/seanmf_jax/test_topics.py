@@ -10,7 +10,7 @@ from seanmf_jax.coherence import agreement, paper_pmi
 from seanmf_jax.ranking import coherent_terms
 from seanmf_jax.regroup import merge_topics, topic_pairs
 from seanmf_jax.topics import Topics
-from seanmf_jax.votes import count_votes
+from seanmf_jax.votes import Count, recount, tally
 from topic_core.sparse import SparseMatrix
 
 
@@ -48,13 +48,14 @@ def slow_pairs(documents, votes):
 
 def test_votes_match_the_dense_rule(bags, rng):
     counts, weights = bags.counts().toarray(), rng.random((40, 3), np.float32)
-    found = jax.jit(count_votes)(SparseMatrix.from_scipy(bags.counts()), weights, 3)
+    matrix, count = SparseMatrix.from_scipy(bags.counts().T), Count(*[tally(counts.T, weights)] * 3)
     prior = (counts.T @ shares(weights)).sum(0) ** 0.25
     for _ in range(3):
         tallies = counts.T @ shares(weights)
         votes = shares(prior * tallies / tallies.sum(0))
         weights = (counts @ votes) ** 4
-    np.testing.assert_allclose(found, votes, atol=1e-5)
+        count = jax.jit(recount)(matrix, count)
+        np.testing.assert_allclose(count.votes, votes, atol=1e-5)
 
 
 def test_agreement_scores_term_pairs_by_the_other_documents(documents, bags, rng):

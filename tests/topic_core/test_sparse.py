@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+from topic_core import sparse
 from topic_core.sparse import SparseMatrix
 
 
@@ -55,3 +56,23 @@ def test_repeated_entries_are_summed_and_the_input_is_left_alone():
     repeated = scipy.sparse.csr_array((np.float32([1, 2]), [1, 1], [0, 2]), shape=(1, 2))
     assert SparseMatrix.from_scipy(repeated).squared_norm() == 9
     assert repeated.data.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("density", [0, 0.01, 0.9])  # the last fills several chunks
+def test_the_product_for_gpus_and_tpus_matches_scipy(density):
+    matrix = scipy.sparse.random_array((700, 500), density=density, dtype=np.float32).tocsr()
+    matrix = scipy.sparse.diags_array(np.float32(np.arange(700) % 3)) @ matrix  # empty rows
+    found = jax.jit(sparse._in_chunks)(SparseMatrix.from_scipy(matrix).by_row, operand(500, 3))
+    np.testing.assert_allclose(found, matrix @ operand(500, 3), atol=1e-3)
+
+
+def test_that_product_holds_no_dense_row_for_each_non_zero():
+    entries = [jax.ShapeDtypeStruct((2**24,), kind) for kind in (np.float32, np.int32)]
+    rows = sparse._Rows(*entries, jax.ShapeDtypeStruct((1001,), np.int32))
+    program = jax.jit(sparse._in_chunks).lower(rows, operand(1000, 104)).compile()
+    assert program.memory_analysis().temp_size_in_bytes < 2**24 * 104 * 4 / 10
+
+
+def test_a_wrong_shape_is_refused(matrix):
+    with pytest.raises(TypeError, match="Cannot multiply"):
+        matrix @ operand(6, 2)

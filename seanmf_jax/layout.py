@@ -1,0 +1,57 @@
+"""How X lies on the devices: padded with zeros, and with its columns dealt out among them."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from jax.sharding import Mesh
+
+from topic_core.devices import replicate, split_rows
+from topic_core.shapes import bucket
+from topic_core.sparse import LANES, SparseMatrix
+
+_LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Padded terms, columns and topics start at zero and stay so, and change no result."""
+
+    mesh: Mesh
+    terms: int
+    columns: int  # on each device
+    width: int  # topics, in whole vector registers
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], dense: bool, num_topics: int, mesh: Mesh) -> "Layout":
+        sides = shape[0], -(-shape[1] // mesh.size)
+        terms, columns = (dense_side(n) if dense else bucket(n, _LEAST_SIDE) for n in sides)
+        return cls(mesh, terms, columns, padded(num_topics))
+
+    def split(self, matrix: scipy.sparse.sparray | np.ndarray) -> Any:
+        """Give column j to device j mod n, so that all get their share of the fuller ones of S."""
+        count, shape = self.mesh.size, (self.terms, self.columns)
+        blocks = [matrix[:, first::count] for first in range(count)] if count > 1 else [matrix]
+        if isinstance(matrix, np.ndarray):
+            return split_rows(np.vstack([pad_to(block, shape) for block in blocks]), self.mesh)
+        return split_rows(SparseMatrix.end_to_end(blocks, shape), self.mesh)
+
+    def share(self, array: np.ndarray, width: int = 0) -> Any:
+        """Pad the last two axes, of terms and topics, and give each device a copy."""
+        shape = (*array.shape[:-2], self.terms, width or self.width)
+        return replicate(pad_to(array, shape), self.mesh)
+
+
+def padded(num_topics: int) -> int:
+    return num_topics + -num_topics % LANES
+
+
+def dense_side(size: int) -> int:
+    """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
+    return size + -size % (512 if size > 64 else 64)
+
+
+def pad_to(array: np.ndarray, shape: tuple[int, ...], value: int = 0) -> np.ndarray:
+    after = [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)]
+    return np.pad(array, after, constant_values=value)
