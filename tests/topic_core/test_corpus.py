@@ -97,3 +97,8 @@ def test_an_empty_corpus_is_refused(texts):
 def test_bad_settings_are_named(change):
     with pytest.raises(InputError, match=next(iter(change))):
         TextSettings(**change)
+
+
+def test_a_term_with_inner_punctuation_survives_being_kept_again(themed):
+    corpus = build_corpus([*themed.texts[:50], "st._louis", "Sri Lanka"], keep=["St._Louis"])
+    assert spelled(corpus.keeping(["sri lanka"]))[-2:] == [["st. louis"], ["sri lanka"]]

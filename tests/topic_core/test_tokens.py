@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topic_core import InputError
-from topic_core.text.tokens import split_words
+from topic_core.text import spelling
+from topic_core.text.tokens import normalise_terms, split_words
 
 
 def split(texts, **options):
@@ -73,3 +74,61 @@ def test_batches_do_not_show(monkeypatch, themed):
     assert batched.strings == whole.strings
     for name in ("ids", "offsets", "attached"):
         np.testing.assert_array_equal(getattr(batched, name), getattr(whole, name))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "İSTANBUL İstanbul i̇stanbul Işık IĞDIR Iaşi",
+            "istanbul|istanbul|istanbul|ışık|ığdır|iaşi",
+        ),
+        ("Straße STRAẞE", "straße|straße"),
+        ("ΟΔΟΣ-ΜΟΥΣΑΣ ΣΟΦΟΣ_ΛΟΓΟΣ Σ", "οδος-μουσας|σοφος λογος|σ"),
+        ("कि‌ताबें, प्रौद्योगिकी। கொள்கை", "कि‌ताबें|प्रौद्योगिकी|கொள்கை"),
+    ],
+)
+def test_case_and_marks_in_other_alphabets(text, expected):
+    assert split([text]) == [expected.split("|")]
+
+
+TRICKY = st.lists(
+    st.sampled_from([*"abSsIl19éЖÉΣ  .,;'’\"-_()[]$%#*^&@+/<>\n\u0301\u00a0", "'s", "net", "北京"]),
+    max_size=25,
+).map("".join)
+
+
+def described(words):
+    return words.strings, [getattr(words, n).tolist() for n in ("ids", "attached", "capital")]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(st.lists(TRICKY, min_size=20, max_size=40))
+def test_plain_words_are_spelled_as_the_token_pattern_would(texts):
+    fast = described(split_words(texts))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(spelling, "_plain", lambda cores: np.zeros(len(cores), bool))
+        assert described(split_words(texts)) == fast
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(st.lists(st.text(st.characters(), max_size=20) | TRICKY, min_size=10, max_size=30))
+def test_any_text_gives_words_in_one_form(texts):
+    composed = [unicodedata.normalize("NFC", text) for text in texts]
+    assert split([unicodedata.normalize("NFD", text) for text in texts]) == split(composed)
+    assert all(word and word == word.strip() for word in split_words(texts).strings)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(st.lists(TRICKY.map(lambda text: text.replace("_", " ")), min_size=10, max_size=30))
+def test_spelling_a_term_again_changes_nothing(texts):
+    terms = normalise_terms(texts)
+    assert normalise_terms(terms) == terms
+
+
+@pytest.mark.parametrize(
+    "unit", ["a.", "a-", "a_", "a.b_", "a@", "1,", "a'", "&#1", "\x1b[1", "a+", "\u0301\u0323" * 3]
+)
+def test_a_long_chunk_costs_no_quadratic_time(unit):
+    # Quadratic work on this input would take minutes.
+    assert len(split_words([unit * 60_000 + "é"]).offsets) == 2

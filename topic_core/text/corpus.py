@@ -16,6 +16,7 @@ from topic_core.text import scripts
 from topic_core.text.batches import text_batches
 from topic_core.text.counting import count_items
 from topic_core.text.joining import encode_tokens
+from topic_core.text.languages import describe_languages
 from topic_core.text.repetition import Repetition, find_repetition
 from topic_core.text.settings import TextSettings
 from topic_core.text.spans import cut_spans, in_parallel
@@ -23,7 +24,7 @@ from topic_core.text.spelling import matching
 from topic_core.text.stages import copies_in, tokens_of, words_of
 from topic_core.text.stop_words import STOP_WORDS
 from topic_core.text.store import gather, read
-from topic_core.text.tokens import Words, spaced_terms, split_batches
+from topic_core.text.tokens import Words, normalise_terms, spaced_terms, split_batches
 from topic_core.text.vocabulary import Vocabulary
 
 _ENCODED_BYTES = 30_000_000
@@ -73,11 +74,8 @@ class Corpus:
     @property
     def notes(self) -> list[str]:
         """Sentences that tell a user what was assumed about the text, and left out of it."""
-        notes, languages = (
-            self.repetition.notes(self.vocabulary.boilerplate),
-            self.vocabulary.languages,
-        )
-        return notes if languages == ("en",) else [f"Language: {', '.join(languages)}.", *notes]
+        languages, boilerplate = self.vocabulary.languages, self.vocabulary.boilerplate
+        return describe_languages(languages) + self.repetition.notes(boilerplate)
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -142,12 +140,13 @@ def build_corpus(
         )
     if settings.segment and not scripts.can_segment():
         settings = _without_segmenter(words, settings)
-    return assemble_corpus(words, settings, keep)
+    kept = normalise_terms(keep, settings.lowercase, settings.segment)
+    return assemble_corpus(words, settings, kept)
 
 
 def assemble_corpus(words: Words, settings: TextSettings, keep: Iterable[str]) -> Corpus:
-    """`build_corpus` for documents that are already split into words."""
-    kept = spaced_terms(keep, settings.lowercase, settings.segment)
+    """`build_corpus` for documents that are already split, and terms that are already spelled."""
+    kept = spaced_terms(keep, settings.segment)
     tokens, offsets, vocabulary, repetition = tokens_of(words, settings, kept)
     corpus = Corpus(tokens, offsets, vocabulary, words)
     vars(corpus)["repetition"] = repetition

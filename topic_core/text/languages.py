@@ -28,12 +28,13 @@ _CONNECTORS = {
     "it": ("di", "del", "della"),
     "pt": ("de", "da", "do"),
 }
+_SCRIPTS = {"km": "Khmer", "lo": "Lao", "my": "Myanmar", "ta": "Tamil"}
 _SAMPLE_DOCUMENTS = 20_000
 _SAMPLE_WORDS = 300_000
 _LEAST_SHARE = 0.02  # of all words, which a language's list must add to those already covered
 _MOST_SHARE_A_WORD = 0.004  # so that a few chance words cannot make a language
-_FUNCTION_WORD_LETTERS = 4  # pronouns are short, and cluster in documents as nouns do
-_CLUSTERING = 2.5
+_PRONOUN_LETTERS = 4  # pronouns may have capitals, and cluster in documents as nouns do
+_CLUSTERED = 0.8  # a noun is in under this share of the documents that chance would put it in
 
 
 class Language(NamedTuple):
@@ -46,7 +47,7 @@ class _Usage(NamedTuple):
     """How a sample of a corpus uses its words."""
 
     strings: pa.Array  # in lower case
-    counts: scipy.sparse.csr_array  # documents x strings
+    counts: scipy.sparse.csc_array  # documents x strings
     capitals: Int[np.ndarray, "string"]  # uses with a capital after a word without one
     inner: Int[np.ndarray, "string"]  # all uses after such a word
 
@@ -69,6 +70,17 @@ def find_language(
     return Language(codes, STOP_WORDS.union(listed, extra), frozenset(connectors))
 
 
+def describe_languages(codes: tuple[str, ...]) -> list[str]:
+    """Say which languages were taken, unless it is English alone."""
+    if codes == ("en",):
+        return []
+    import stopwordsiso
+
+    bare = ", ".join(code for code in codes if not stopwordsiso.has_lang(code))
+    lack = f" There is no list of stop words for {bare} (see extra_stop_words)." if bare else ""
+    return [f"Language: {', '.join(codes)}.{lack}"]
+
+
 def stem(words: list[str], code: str) -> list[str]:
     """Return the Snowball stems, or the words themselves for a language without a stemmer."""
     try:
@@ -77,12 +89,12 @@ def stem(words: list[str], code: str) -> list[str]:
         return words
 
 
-def _stop_list(code: str) -> Collection[str]:
+def _stop_list(code: str) -> frozenset[str]:
     import stopwordsiso
 
     if code == "en":
         return STOP_WORDS
-    return normalise("\n".join(stopwordsiso.stopwords(code))).lower().split("\n")
+    return frozenset(normalise("\n".join(stopwordsiso.stopwords(code))).lower().split("\n"))
 
 
 def _usage(words: Words, copies: np.ndarray) -> _Usage:
@@ -99,7 +111,7 @@ def _usage(words: Words, copies: np.ndarray) -> _Usage:
     entries = (np.ones(len(ids), np.float32), ids.copy(), sample.offsets)
     return _Usage(
         strings=lower.dictionary,
-        counts=scipy.sparse.csr_array(entries, shape=(len(sample.offsets) - 1, size)),
+        counts=scipy.sparse.csr_array(entries, shape=(len(sample.offsets) - 1, size)).tocsc(),
         capitals=np.bincount(ids[inner & sample.capital], minlength=size),
         inner=np.bincount(ids[inner], minlength=size),
     )
@@ -121,6 +133,8 @@ def _detect(usage: _Usage) -> tuple[str, ...]:
         for code in sorted(stopwordsiso.langs())
     }
     left, codes = share.clip(max=_MOST_SHARE_A_WORD), list[str]()
+    for code, script in _SCRIPTS.items():  # which stands in for the list that the language lacks
+        lists[code] = np.flatnonzero(matching(usage.strings.take(common), rf"^\p{{{script}}}"))
     while True:
         best = max(lists, key=lambda code: left[lists[code]].sum())
         if left[lists[best]].sum() <= _LEAST_SHARE * (1 + len(codes) / 4):
@@ -131,25 +145,32 @@ def _detect(usage: _Usage) -> tuple[str, ...]:
 
 def _function_words(usage: _Usage, codes: tuple[str, ...]) -> set[str]:
     """Return the listed words, but for those that the corpus uses as content."""
-    lists = [_stop_list(code) for code in codes]
+    lists = [_stop_list(code).union(_unlisted(usage.strings, code)) for code in codes]
     on_list = np.stack([is_listed(usage.strings, listed) for listed in lists], axis=1)
-    counts, total = usage.counts, usage.counts.sum(0)
-    hits = counts @ on_list.astype(np.float32)
-    at_home = ((counts.T @ (hits == hits.max(1, keepdims=True))) * on_list).sum(1) >= total / 2
+    used = np.flatnonzero(on_list.any(1))
+    strings, on_list, counts = usage.strings.take(used), on_list[used], usage.counts[:, used]
+    letters, hits = pc.utf8_length(strings).to_numpy(), counts @ on_list.astype(np.float32)
+    is_function = np.zeros(len(used), bool)
+    for listed, home in zip(on_list.T, (hits == hits.max(1, keepdims=True)).T, strict=True):
+        at_home = counts.T @ home >= counts.sum(0) / 2
+        clusters = _clusters(counts[home], usage.counts.sum(1)[home]) & (letters > _PRONOUN_LETTERS)
+        is_function |= listed & at_home & ~clusters
+    is_function &= (usage.capitals <= usage.inner / 2 + 1)[used] | (letters < _PRONOUN_LETTERS)
+    return set().union(*lists) - set(strings.filter(~is_function).to_pylist())
 
-    letters = pc.utf8_length(usage.strings).to_numpy()
-    is_noun = (letters >= _FUNCTION_WORD_LETTERS) & (usage.capitals > usage.inner / 2 + 1)
-    # Compare the pairs of a word's uses that share a document with what chance would give.
-    lengths = counts.sum(1).astype(np.float64)
-    counts.sum_duplicates()
-    pairs = counts.power(2).sum(0) - total
-    chance = total**2 * (lengths @ (lengths - 1)) / max(lengths.sum(), 1) ** 2
-    clusters = (letters > _FUNCTION_WORD_LETTERS) & (pairs > _CLUSTERING * chance + 10)
 
-    content = usage.strings.filter(on_list.any(1) & (~at_home | is_noun | clusters)).to_pylist()
-    listed = {word for own in lists for word in own}.difference(content)
-    if "ja" in codes:  # ICU cuts endings off verbs, and no list has all the bits
-        listed.update(
-            usage.strings.filter(matching(usage.strings, r"^\p{Hiragana}{1,2}$")).to_pylist()
-        )
-    return listed
+def _clusters(counts: scipy.sparse.csc_array, lengths: np.ndarray) -> Bool[np.ndarray, "string"]:
+    """Mark the words that are in far fewer documents than chance would put them in."""
+    sizes, documents = np.unique(lengths, return_counts=True)
+    by_chance = -np.expm1(-np.outer(counts.sum(0), sizes / max(lengths.sum(), 1))) @ documents
+    return (counts > 0).sum(0) < _CLUSTERED * by_chance - 2
+
+
+def _unlisted(strings: pa.Array, code: str) -> list[str]:
+    """Return the function words that a list misses for the way they are written."""
+    if code == "ja":  # ICU cuts endings off verbs, and no list has all the bits
+        return strings.filter(matching(strings, r"^\p{Hiragana}{1,2}$")).to_pylist()
+    if code == "el":  # the list has no accents
+        bare = pc.replace_substring(pc.utf8_normalize(strings, "NFD"), "\u0301", "")
+        return strings.filter(is_listed(bare, _stop_list(code))).to_pylist()
+    return []

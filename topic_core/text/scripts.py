@@ -20,13 +20,17 @@ UNSPACED = (
 )
 _RUN = regex.compile(rf"((?:{UNSPACED}\p{{M}}*+)++)")
 _FALSE_SPACE = regex.compile(rf"(?<={UNSPACED}\p{{M}}?) (?={UNSPACED})")
+# Putting marks in order takes quadratic time, and no language has more than 30 on a letter.
+_PILED_MARKS = regex.compile("[\\p{M}\uff9e\uff9f]{30}\\K[\\p{M}\uff9e\uff9f]++")
 # NFKC takes the Thai and Lao vowel AM apart, which no keyboard or dictionary does.
 _RECOMPOSED = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
 
 
 def normalise(text: str) -> str:
     """Return text in Unicode form NFKC."""
-    text = unicodedata.normalize("NFKC", text)
+    text = _PILED_MARKS.sub("", text)
+    # By lines, since a line that is in that form already then costs almost nothing.
+    text = "\n".join(map(functools.partial(unicodedata.normalize, "NFKC"), text.split("\n")))
     for apart, whole in _RECOMPOSED.items():
         text = text.replace(apart, whole)
     return text

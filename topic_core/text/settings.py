@@ -5,7 +5,7 @@ import dataclasses
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
 
-_ONLY_STEMMED = ("ne", "sr", "ta", "yi")  # languages with a stemmer but no list of stop words
+_WITHOUT_LIST = ("km", "lo", "my", "ne", "sr", "ta", "yi")  # these are only stemmed or segmented
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +52,6 @@ class TextSettings:
 def _check_languages(typed: str, codes: tuple[str, ...]) -> None:
     import stopwordsiso
 
-    known = sorted({*stopwordsiso.langs(), *_ONLY_STEMMED})
+    known = sorted({*stopwordsiso.langs(), *_WITHOUT_LIST})
     if not codes or not set(codes) <= set(known):
         raise InputError(f"language must be auto or some of {', '.join(known)}, not {typed!r}.")

@@ -60,13 +60,14 @@ class Spelled(NamedTuple):
 
 
 def spell_chunks(chunks: pa.Array, lowercase: bool) -> Spelled:
-    opened = pc.ascii_ltrim(chunks, '(["')
-    cores = pc.ascii_rtrim(opened, '.,;:!?")]')
+    opened = pc.ascii_ltrim(chunks, "([\"'$#*^")
+    cores = pc.ascii_rtrim(opened, ".,;:!?\"')]%*-")
     whole, after, bare = (pc.binary_length(part).to_numpy() for part in (chunks, opened, cores))
-    is_plain = flags(pc.ascii_is_alnum(cores))
-    unsure = np.flatnonzero(~is_plain)
-    is_plain[unsure] = matching(cores.take(unsure), _PLAIN)
-    others = np.flatnonzero(~is_plain)
+    owners = pc.ends_with(cores, "'s")
+    cores = pc.replace_with_mask(
+        cores, owners, pc.utf8_slice_codeunits(cores.filter(owners), 0, -2)
+    )
+    others = np.flatnonzero(~_plain(cores))
     found, found_sizes, found_ends, found_opens = _find_words(chunks.take(others).to_pylist())
 
     sizes, ends_in_word = np.ones(len(chunks), np.int32), bare == after
@@ -86,6 +87,13 @@ def spell_chunks(chunks: pa.Array, lowercase: bool) -> Spelled:
         opens_chunk=np.append(whole == after, found_opens)[source],
         capital=matching(written, r"^\p{Lu}\p{Ll}")[source],
     )
+
+
+def _plain(cores: pa.Array) -> Bool[np.ndarray, "chunk"]:
+    is_plain = flags(pc.ascii_is_alnum(cores))
+    unsure = np.flatnonzero(~is_plain)
+    is_plain[unsure] = matching(cores.take(unsure), _PLAIN)
+    return is_plain
 
 
 def _find_words(chunks: list[str]) -> tuple[pa.Array, np.ndarray, np.ndarray, np.ndarray]:

@@ -102,7 +102,12 @@ def gather(
 
 def ranges(starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> np.ndarray:
     """Return `arange(start, start + size)` for each run, end to end."""
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    # As a running sum of steps, because `np.repeat` would stop the other threads.
+    filled = np.flatnonzero(sizes > 0)
+    starts, sizes = starts.take(filled), sizes.take(filled)
+    steps = np.ones(sizes.sum(), np.int64)
+    steps[np.cumsum(sizes) - sizes] = starts - np.append(0, starts + sizes - 1)[:-1]
+    return np.cumsum(steps, out=steps)
 
 
 def release(view: np.ndarray) -> None:

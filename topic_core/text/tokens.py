@@ -6,7 +6,6 @@ that a word's id is its place in the order of first use, whatever the batches we
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -124,7 +123,9 @@ def _split(piece: Piece, lowercase: bool, segment: bool) -> _Split:
     before = np.append(0, np.cumsum(sizes))
     follows_word = np.append(False, spelled.ends_in_word.take(chunks))
     follows_word[offsets] = False
-    attached = np.repeat(follows_word[:-1], sizes) & spelled.opens_chunk.take(places)
+    attached = np.zeros(len(places), bool)
+    attached[before.take(np.flatnonzero(follows_word[:-1] & (sizes > 0)))] = True
+    attached &= spelled.opens_chunk.take(places)
 
     skip = len(split_words([piece.overlap], lowercase, segment).ids) if piece.overlap else 0
     places, lengths = places[skip:], np.diff(before[offsets]) - skip
@@ -132,21 +133,24 @@ def _split(piece: Piece, lowercase: bool, segment: bool) -> _Split:
     return _Split(spelled.strings, ids, lengths, attached[skip:], capital, piece.continues)
 
 
-def spaced_terms(terms: Iterable[str], lowercase: bool = True, segment: bool = True) -> list[str]:
-    """Return each term's words with a space between them, in any script."""
-    words = split_words(terms, lowercase, segment)
-    spelled = words.spellings.take(words.ids).to_pylist()
-    return [" ".join(spelled[start:end]) for start, end in itertools.pairwise(words.offsets)]
-
-
 def normalise_terms(
     terms: Iterable[str], lowercase: bool = True, segment: bool = True
 ) -> list[str]:
     """Spell terms as the vocabulary does: `New_York` and `New  York` become `new york`."""
-    spaced = pa.array(spaced_terms(terms, lowercase, segment), pa.large_string())
-    return shown_terms(spaced, segment).to_pylist()
+    words = split_words(terms, lowercase, segment)
+    split = pa.LargeListArray.from_arrays(words.offsets, words.spellings.take(words.ids))
+    return shown_terms(
+        pc.binary_join(split, pa.scalar(" ", pa.large_string())), segment
+    ).to_pylist()
 
 
 def shown_terms(spaced: pa.Array, segment: bool) -> pa.Array:
     """Return terms without the spaces that segmenting put into them."""
     return scripts.drop_false_spaces(spaced) if segment else spaced
+
+
+def spaced_terms(shown: Iterable[str], segment: bool) -> list[str]:
+    """Undo `shown_terms`."""
+    terms = pa.array(list(shown), pa.large_string())
+    spaced = scripts.put_spaces(terms) if segment and scripts.can_segment() else terms
+    return [" ".join(term.split()) for term in spaced.to_pylist()]
