@@ -3,8 +3,8 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import Float
@@ -29,11 +29,15 @@ from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
 from cate_jax.tree import Tree, TreeNames, mine_tree, parse_tree
 from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
 from topic_core.categories import parse_entries
+from topic_core.report.showing import Showable
 from topic_core.text.corpus import encode_batches
+
+if TYPE_CHECKING:
+    from topic_core.report.view import View
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Showable):
     """Each category's terms, each document's label, and the vectors behind them."""
 
     details: tuple[Topic, ...]
@@ -184,10 +188,29 @@ class Result:
 
     def describe(self, coarse_to_fine: bool = False) -> str:
         bands = [self.coarse_to_fine(name) for name in self.names] if coarse_to_fine else None
-        return describe_topics(self.details, [self.documents.sizes[n] for n in self.names], bands)
+        topics = describe_topics(self.details, [self.documents.sizes[n] for n in self.names], bands)
+        return "\n".join([topics, *self.space.corpus.notes])
 
     def __repr__(self) -> str:
         return self.describe()
+
+    def view(
+        self, texts: Sequence[str | None] | None = None, labelling: Labelling | None = None
+    ) -> "View":
+        """Describe the result for a report: of its own corpus, or of newly labelled `texts`."""
+        from cate_jax.showing import view
+
+        return view(self, texts, labelling)
+
+    def _tables(self) -> dict[str, Callable[[], Mapping[str, Any]]]:
+        from cate_jax.showing import tables
+
+        return super()._tables() | tables(self)
+
+    def _figures(self, labels: Any, groups: Any) -> dict[str, Callable[[], Any]]:
+        from cate_jax.showing import figures
+
+        return super()._figures(labels, groups) | figures(self)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, which holds the corpus's words, for `cate_jax.load` to read."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from experiments.inputs import Inputs
 from experiments.outputs import Outputs, write_outputs
+from experiments.reporting import write_report
 from experiments.scoring import label_scores
 
 
@@ -21,9 +22,14 @@ def finish(
         names = list(outputs.topics or ())
         scores |= label_scores(labels, inputs.labels, names)
 
+    def report(path: Path) -> None:
+        with inputs.timer("report"):
+            write_report(path, outputs, inputs, settings, scores)
+
     def metrics() -> dict[str, Any]:
         now = time.perf_counter()
-        seconds = {**inputs.timer.seconds, **outputs.seconds, "write": now - writing}
+        seconds = {**inputs.timer.seconds, **outputs.seconds}
+        seconds["write"] = now - writing - seconds["report"]
         seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
         return {
             "documents": len(inputs.documents.texts) if inputs.was_read else len(labels) or None,
@@ -35,10 +41,12 @@ def finish(
         }
 
     try:
-        write_outputs(folder, outputs, inputs.ids, metrics)
+        write_outputs(folder, inputs.with_columns(outputs), inputs.ids, report, metrics)
     finally:  # even on a full disk, the user gets the topics
         print(outputs.summary, flush=True)
     if inputs.files.progress:
         shown = ", ".join(f"{k} {v:.3f}" for k, v in scores.items() if isinstance(v, float))
         done = f"Wrote {folder} in {time.perf_counter() - started:.1f} s"
         print(f"{done} ({shown})" if shown else done, file=sys.stderr)
+        if (folder / "report.html").is_file() and (outputs.result or outputs.view):
+            print(f"Open {folder / 'report.html'} to see the topics.", file=sys.stderr)

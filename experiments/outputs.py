@@ -12,7 +12,7 @@ from topic_core.errors import InputError
 from topic_core.staging import check_writable, staged_folder, written_files
 
 _FILES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "report.html")
-_NAMES = (*_FILES, "model", "export")
+_NAMES = (*_FILES, "vectors.npy", "model", "export")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Outputs:
     tables: Mapping[str, Mapping[str, Sequence[Any]]] = dataclasses.field(default_factory=dict)
     embed: Callable[[], Any] | None = None  # gives a vector for each document
     result: Any = None  # what the model's `fit` returned, for the report
+    view: Callable[[], Any] | None = None  # for a report of new documents, in place of `result`
     # Other files or folders, each with the function that writes it.
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
@@ -42,7 +43,11 @@ def check_output(folder: Path, saves_model: bool) -> None:
 
 
 def write_outputs(
-    folder: Path, outputs: Outputs, ids: Sequence[str] | None, metrics: Callable[[], dict[str, Any]]
+    folder: Path,
+    outputs: Outputs,
+    ids: Sequence[str] | None,
+    report: Callable[[Path], None],
+    metrics: Callable[[], dict[str, Any]],
 ) -> None:
     """Replace an earlier run's files. `metrics` is called last, so that it can time the rest."""
     from experiments.csv_files import write_table  # --help does without Arrow
@@ -59,6 +64,7 @@ def write_outputs(
             write_table(stage / "words.csv", outputs.words)
         for name, write in outputs.folders.items():
             write(stage / name)
+        report(stage / "report.html")
         _write_json(stage / "metrics.json", metrics() | environment())
 
 
@@ -71,6 +77,7 @@ def environment() -> dict[str, Any]:
     return {
         "versions": {"python": platform.python_version(), **versions},
         "device": jax.devices()[0].device_kind,
+        "devices": jax.device_count(),
     }
 
 

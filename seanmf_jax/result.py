@@ -4,8 +4,8 @@ import collections
 import dataclasses
 import functools
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import Float
@@ -13,11 +13,15 @@ from jaxtyping import Float
 from seanmf_jax.factorise import Factorisation
 from seanmf_jax.model import Assignment, Model
 from seanmf_jax.refine import Refinement
+from topic_core.report.showing import Showable
 from topic_core.text.corpus import Corpus
+
+if TYPE_CHECKING:
+    from topic_core.report.view import View
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Showable):
     """The model, the topics of the documents that it was trained on, and how the training went."""
 
     model: Model
@@ -70,7 +74,12 @@ class Result:
 
     def describe(self) -> str:
         """Return the topics with their sizes, and anything that the reader should know of them."""
-        lines = [self.model.describe(collections.Counter(self.labels))]
+        return "\n".join([self.model.describe(collections.Counter(self.labels)), *self.notes])
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was assumed of the text, and on how the training went."""
+        lines = list(self.corpus.notes)
         if self.topic_curve:
             fewest, most = (self.topic_curve[end]["num_topics"] for end in (0, -1))
             lines.append(f"Chose {len(self.model.names)} topics, out of {fewest} to {most}.")
@@ -81,7 +90,7 @@ class Result:
                 f"The solver was still improving after {len(self.losses)} iterations. "
                 "Raise max_iterations to let it finish."
             )
-        return "\n".join(lines)
+        return lines
 
     def words(self) -> dict[str, Any]:
         """Return the columns of a table of the model's terms."""
@@ -115,6 +124,12 @@ class Result:
     def predict(self, texts: Iterable[str | None] | Corpus) -> list[str]:
         """Return each new text's leading topic."""
         return self.model.predict(texts)
+
+    def view(self, texts: Sequence[str | None] | None = None) -> "View":
+        """Describe the result for a report."""
+        from seanmf_jax.showing import view
+
+        return view(self.model, texts, self.labels, self.confidence, self)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         self.model.save(folder)

@@ -1,0 +1,156 @@
+"""A CatE result for the report, and the paper's Figure 3 and Table 6."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cate_jax.candidates import unit_rows
+from cate_jax.classifier import Labelling, label_documents
+from cate_jax.topics import specificity_bands
+from topic_core import InputError
+from topic_core.report import layout
+from topic_core.report.charts import Lines, Scatter, Series, colour
+from topic_core.report.view import Doubt, TopicView, View
+
+if TYPE_CHECKING:
+    from cate_jax.result import Result
+
+_METHOD = "It learned word vectors from the corpus, guided by the topics' names alone."
+_ADD_SEEDS = "Add words that these documents really use, as in “name: seed | another seed”."
+_REMEDIES = {
+    "ambiguous": "Use a name that has only this meaning in the corpus.",
+    "thin evidence": _ADD_SEEDS,
+    "drift": "Read its terms. Reject those that stray, or add seeds that pin down your meaning.",
+    "few documents": _ADD_SEEDS,
+    "overlap": "Merge the two, or give each some seeds that the other's documents do not use.",
+    "vague": _ADD_SEEDS,
+    "mixed": "Take its size as rough. Read its doubtful documents, and name what else they show.",
+}
+_PAPER_STEP = 0.25  # the width of a range in Table 6, over the κ of the category's name
+_NEAREST = 100  # terms of a category, among which Table 6 looks for each range
+_PANELS = 4
+
+
+def view(result: "Result", texts: Sequence[str | None] | None, labelling: Labelling | None) -> View:
+    space, classifier, names = result.space, result.classifier, result.names
+    documents = labelling or result.documents
+
+    def topic_view(index: int) -> TopicView:
+        topic = result.details[index]
+        known = result.vocabulary.index
+        ids = [known[term] for term in (*topic.terms, *topic.mentions) if term in known]
+        vectors = space.word_vectors[ids]
+        cosines = np.clip(vectors[: len(topic.terms)] @ unit_rows(vectors.sum(0)), 0, 1).tolist()
+        bands = specificity_bands(topic, result.vocabulary, space.specificity, 4, 5)
+        doubts = list(map(_doubt, topic.warnings))
+        terms = (topic.terms, cosines, topic.further_terms)
+        return TopicView(topic.name, *terms, topic.mentions, bands=bands, doubts=doubts)
+
+    def leanings(ids: np.ndarray) -> np.ndarray:
+        weights = classifier.weights[ids] * classifier.idf[ids, None]
+        own = weights[:, :-1]
+        return own - own.mean(axis=1, keepdims=True) if len(names) > 1 else weights[:, -1:]
+
+    epochs = list(range(1, len(result.losses) + 1))
+    loss = [Series("loss", colour(0), result.losses)]
+    return View(
+        model="CatE",
+        topics=list(map(topic_view, range(len(names)))),
+        strength="how near it lies to the middle of the topic's name and terms (a cosine)",
+        remedies=_REMEDIES,
+        curves=[Lines("Training loss", "Epoch", "Loss per word", epochs, loss)],
+        notes=[_METHOD, *(() if labelling else space.corpus.notes)],
+        vocabulary=result.vocabulary,
+        vectors=lambda ids: space.centred_vectors[ids],
+        leanings=leanings,
+        labels=documents.labels,
+        confidence=documents.confidence,
+        in_scope=documents.in_scope,
+        weigh=lambda corpus: label_documents(classifier, corpus, names).probabilities,
+        corpus=None if labelling else space.corpus,
+        texts=texts,
+    )
+
+
+def _doubt(warning: str) -> Doubt:
+    label, _, rest = warning.partition(": ")
+    reason, _, advice = rest.partition("; ")
+    return Doubt(label, f"{reason[:1].upper()}{reason[1:]}.", _REMEDIES.get(label, advice))
+
+
+def tables(result: "Result") -> dict[str, Callable[[], Mapping[str, Any]]]:
+    return {
+        "documents": lambda: result.documents.table(),
+        "coarse_to_fine": lambda: _equal_bands(result),
+        "table_6": lambda: _paper_bands(result),
+    }
+
+
+def figures(result: "Result") -> dict[str, Callable[[], Any]]:
+    from topic_core.report.figures import scatters, table
+
+    return {
+        "epochs": lambda: scatters(_epoch_maps(result)),
+        "coarse_to_fine": lambda: table(_equal_bands(result)),
+        "table_6": lambda: table(_paper_bands(result)),
+    }
+
+
+def _equal_bands(result: "Result") -> dict[str, list[str]]:
+    """A column for each category, with its own terms in four equally full bands of κ."""
+    columns = {"Range of κ": ["broadest", "broad", "narrow", "narrowest"]}
+    for name in result.names:
+        cells = [", ".join(band.terms) for band in result.coarse_to_fine(name)]
+        columns[name] = cells + [""] * (4 - len(cells))
+    return columns
+
+
+def _paper_bands(result: "Result") -> dict[str, list[str]]:
+    """Table 6: the four terms nearest to each category, in ranges of κ above that of its name.
+
+    The ranges are narrower than the paper's where κ spreads too little to fill those.
+    """
+    space, vocabulary = result.space, result.vocabulary
+    usable = np.flatnonzero(space.trained & ~vocabulary.is_stop)
+    cosines = space.word_vectors[usable] @ unit_rows(result.category_vectors).T
+    owners, found = cosines.argmax(axis=1), {}
+    for index, topic in enumerate(result.details):
+        own = np.flatnonzero(owners == index)
+        nearest = usable[own[np.argsort(-cosines[own, index])[:_NEAREST]]]
+        named = [vocabulary.index[term] for term in topic.mentions if term in vocabulary.index]
+        kappa = float(
+            space.specificity[named[0]] if named else np.median(space.specificity[usable])
+        )
+        found[f"{topic.name} (κc = {kappa:.2f})"] = nearest, space.specificity[nearest] / kappa - 1
+    excesses = np.concatenate([[0], *(excess[excess > 0] for _, excess in found.values())])
+    step = float(np.clip(np.round(np.quantile(excesses, 0.75) / 3, 2), 0.01, _PAPER_STEP))
+    bounds = [f"{1 + band * step:.3g} κc".removeprefix("1 ") for band in range(4)]
+    ranges = [f"{bounds[band]} < κ < {bounds[band + 1]}" for band in range(3)]
+    columns = {"Range of κ": [*ranges, f"κ > {bounds[3]}"]}
+    for title, (nearest, excess) in found.items():
+        bands = np.minimum(np.ceil(excess / step), 4)
+        terms = (nearest[bands == band][:4] for band in range(1, 5))
+        columns[title] = [", ".join(vocabulary.terms[i] for i in ids) for ids in terms]
+    return columns
+
+
+def _epoch_maps(result: "Result") -> list[Scatter]:
+    """Figure 3: the final terms, and the categories as stars, at four epochs from first to last."""
+    if not result.snapshots:
+        raise InputError("This figure needs every epoch's vectors: fit(..., snapshots=True).")
+    shown, last = result.view(), len(result.snapshots) - 1
+    count = len(shown.topics)
+    entries = layout.ranked_terms(shown, max(300 // count, 3))
+    ids = shown.ids([term for term, _, _ in entries])
+    maps, places = [], None
+    # Each layout starts from the next one, so that a category keeps its place among the panels.
+    for epoch in np.unique(np.geomspace(1, last + 1, _PANELS).round().astype(int) - 1)[::-1]:
+        words, categories = (np.asarray(t, np.float32) for t in result.snapshots[epoch])
+        placed = epoch >= min(result.config.warmup_epochs, last)
+        vectors = np.vstack([categories, words[ids]])
+        places = layout.project(vectors, places)
+        stars = [layout.star(shown, index, places[index]) for index in range(count * placed)]
+        title = f"Epoch {epoch + 1}{'' if placed else ' (warm-up)'}"
+        maps.append(Scatter(title, layout.term_points(shown, entries, places[count:]), stars))
+    return maps[::-1]
