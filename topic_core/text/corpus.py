@@ -23,7 +23,7 @@ from topic_core.text.spans import cut_spans, in_parallel
 from topic_core.text.spelling import matching
 from topic_core.text.stages import copies_in, tokens_of, words_of
 from topic_core.text.stop_words import STOP_WORDS
-from topic_core.text.store import gather, read
+from topic_core.text.store import gather, read, return_free_memory
 from topic_core.text.tokens import Words, normalise_terms, spaced_terms, split_batches
 from topic_core.text.vocabulary import Vocabulary
 
@@ -150,7 +150,7 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Iterable[str]) -
     tokens, offsets, vocabulary, repetition = tokens_of(words, settings, kept)
     corpus = Corpus(tokens, offsets, vocabulary, words)
     vars(corpus)["repetition"] = repetition
-    pa.default_memory_pool().release_unused()
+    return_free_memory()
     return corpus
 
 

@@ -16,6 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SPAN_WORDS = 2**18
+_MOST_THREADS = 16  # each takes memory, and more would only wait for the interpreter
 
 
 class Span(NamedTuple):
@@ -55,7 +56,7 @@ def cut_spans(
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on threads, in order, with only a few items under way at a time."""
-    items, threads = iter(items), pa.cpu_count()
+    items, threads = iter(items), min(pa.cpu_count(), _MOST_THREADS)
     head = list(itertools.islice(items, 2))
     if len(head) < 2:
         yield from map(function, head)

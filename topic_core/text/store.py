@@ -3,12 +3,15 @@
 A page of a memory map counts as the process's memory from its first use until it is released.
 """
 
+import ctypes
 import mmap
+import sys
 from collections.abc import Iterable
 from typing import IO
 
 import numpy as np
 import numpy.typing as npt
+import pyarrow as pa
 from jaxtyping import Int
 
 from topic_core.errors import InputError
@@ -122,3 +125,10 @@ def release(view: np.ndarray) -> None:
         start = view.ctypes.data - whole.ctypes.data
         first = max(start // _HUGE_PAGE - 1, 0) * _HUGE_PAGE
         owner.madvise(mmap.MADV_DONTNEED, first, start - first + view.nbytes + _HUGE_PAGE)
+
+
+def return_free_memory() -> None:
+    """Make the allocators give up what they keep for each thread, which training will not reuse."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
