@@ -114,11 +114,11 @@ class _Runs:
         return self._solve(lambda: self._start(steps.start_from_terms, self.layout.share(batch)))
 
     def _nndsvd(self, probe: np.ndarray, anchors: Anchors) -> solver.State:
-        mesh, run = self.layout.mesh, self.monitor.run
+        mesh, run, matrix = self.layout.mesh, self.monitor.run, self.problem.matrix
         basis = self.monitor.journal.loop(
-            self.monitor.bar("Starting", range(starts.POWER_ITERATIONS)),
+            self.monitor.bar("Starting", self.layout.calls(matrix, starts.POWER_ITERATIONS)),
             begin=lambda: self.layout.share(probe, probe.shape[1]),
-            advance=lambda basis: run("start", steps.sharpen(mesh), self.problem.matrix, basis),
+            advance=lambda basis, rounds: run("start", steps.sharpen(mesh), matrix, basis, rounds),
             finish=np.asarray,
             place=lambda saved: replicate(saved, mesh),
         )
@@ -136,6 +136,7 @@ class _Runs:
         """Solve a batch of starts, and return the one with the lowest loss."""
         mesh, run, problem = self.layout.mesh, self.monitor.run, self.problem
         tolerance = float(self.config.tolerance)
+        calls = self.layout.calls(problem.matrix, self.config.max_iterations)
 
         def finish(state: solver.State) -> tuple[steps.Summary, Array]:
             summary, columns = run("train", steps.summarise(mesh), problem.matrix, state)
@@ -143,9 +144,9 @@ class _Runs:
             return summary, self.keep(columns)
 
         summary, kept = self.monitor.journal.loop(
-            self.monitor.bar("Factorising", range(self.config.max_iterations)),
+            self.monitor.bar("Factorising", calls),
             begin,
-            lambda state: run("train", steps.advance(mesh), problem, state, tolerance),
+            lambda now, rounds: run("train", steps.advance(mesh), problem, now, tolerance, rounds),
             finish,
             place=lambda saved: steps.place_state(saved, mesh),
             # On the host, as even a comparison of device arrays would be compiled.

@@ -6,6 +6,7 @@ must have no effect but its result; in particular, it may not draw from a shared
 """
 
 import contextlib
+import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -35,24 +36,26 @@ class Journal:
 
     def loop(
         self,
-        rounds: Iterable[int],
+        calls: Iterable[int],
         begin: Callable[[], _State],
-        advance: Callable[[_State], _State],
+        advance: Callable[[_State, int], _State],
         finish: Callable[[_State], Any],
         place: Callable[[Any], _State],
         stop: Callable[[_State], bool] = lambda _: False,
     ) -> Any:
-        """`once` for work that can be saved after each round. `place` rebuilds a saved state."""
+        """`once` for work that can be saved after each call of `advance`, which gets an entry of
+        `calls`. `place` rebuilds a saved state.
+        """
         with self._piece() as key:
             if key in self._entries:
                 return self._entries[key]
             first, state = self._entries.pop(f"{key}.state", (0, None))
             state = place(state) if first else begin()
             self._forget_inside(key)
-            for index in (index for index in rounds if index >= first):
+            for index, entry in itertools.islice(enumerate(calls), first, None):
                 if stop(state):
                     break
-                state = advance(state)
+                state = advance(state, entry)
                 if self._checkpoints.due:
                     self._save({f"{key}.state": (index + 1, to_host(state))})
             return self._finish(key, finish(state))

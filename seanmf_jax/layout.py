@@ -12,6 +12,11 @@ from topic_core.shapes import bucket
 from topic_core.sparse import LANES, SparseMatrix
 
 _LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
+# A call allocates its scratch memory afresh, which costs half a round. So it takes several rounds,
+# but no more work than about ten seconds of a CPU, as a checkpoint must wait for it.
+_MOST_ROUNDS = 10
+_MOST_WORK = 4e11
+_SPARSE_COST = 20  # of a non-zero, in dense multiplications
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +41,14 @@ class Layout:
         if isinstance(matrix, np.ndarray):
             return split_rows(np.vstack([pad_to(block, shape) for block in blocks]), self.mesh)
         return split_rows(SparseMatrix.end_to_end(blocks, shape), self.mesh)
+
+    def calls(self, matrix: Any, rounds: int) -> list[int]:
+        """Divide rounds of products with a matrix that `split` gave among compiled calls."""
+        dense = not isinstance(matrix, SparseMatrix)
+        entries = matrix.size if dense else _SPARSE_COST * matrix.by_row.values.size
+        work = self.width * (entries + (self.columns * self.mesh.size + self.terms) * self.width)
+        size = int(np.clip(_MOST_WORK / work, 1, _MOST_ROUNDS))
+        return [min(size, rounds - done) for done in range(0, rounds, size)]
 
     def share(self, array: np.ndarray, width: int = 0) -> Any:
         """Pad the last two axes, of terms and topics, and give each device a copy."""

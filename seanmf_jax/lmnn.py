@@ -145,7 +145,7 @@ def fit(
     metric, losses = monitor.journal.loop(
         range(config.steps),
         begin=lambda: monitor.run("metric", begin),
-        advance=lambda state: monitor.run("metric", advance, problem(), state),
+        advance=lambda state, _: monitor.run("metric", advance, problem(), state),
         finish=lambda state: (np.asarray(state[0])[(slice(size),) * state[0].ndim], state[1]),
         place=jax.device_put,
     )

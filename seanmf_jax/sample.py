@@ -11,7 +11,7 @@ from seanmf_jax.config import Config
 from topic_core.text.corpus import Corpus
 
 PART_TOKENS = 2**22
-_MOST_WEIGHTS = 2**27  # documents x topics, of which the solver holds two arrays
+_MOST_WEIGHTS = 10**8  # documents x topics, of which the solver holds two arrays
 _SEED_DOCUMENTS = 200  # for each name, so that a rare one is in the sample
 
 

@@ -17,15 +17,18 @@ def nndsvd(matrix: Matrix, probe: Float[Array, "term width"], num_topics: int) -
     The pairs come from subspace iteration on `probe`, random directions of which there should be
     `OVERSAMPLING` more than topics. Topics beyond the probe's width start at zero.
     """
-    basis = jax.lax.fori_loop(0, POWER_ITERATIONS, lambda _, now: sharpen(matrix, now), probe)
-    return from_basis(matrix, basis, num_topics)
+    return from_basis(matrix, sharpen(matrix, probe, POWER_ITERATIONS), num_topics)
 
 
 def sharpen(
-    matrix: Matrix, basis: Float[Array, "term width"], axis_name: AxisName = ()
+    matrix: Matrix, basis: Float[Array, "term width"], rounds: Array | int, axis_name: AxisName = ()
 ) -> Float[Array, "term width"]:
-    """Take one step of subspace iteration towards X's leading left singular vectors."""
-    return _orthonormal(jax.lax.psum(matrix @ (matrix.T @ basis), axis_name))
+    """Take steps of subspace iteration towards X's leading left singular vectors."""
+
+    def iterate(_: Array, now: Array) -> Array:
+        return _orthonormal(jax.lax.psum(matrix @ (matrix.T @ now), axis_name))
+
+    return jax.lax.fori_loop(0, rounds, iterate, basis)
 
 
 def from_basis(

@@ -53,9 +53,9 @@ def _step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...] = ()) 
     return decorate
 
 
-@_step((_SPLIT, _COPIED), _COPIED)
-def sharpen(matrix: Matrix, basis: Array) -> Array:
-    return starts.sharpen(matrix, basis, AXIS)
+@_step((_SPLIT, _COPIED, _COPIED), _COPIED)
+def sharpen(matrix: Matrix, basis: Array, rounds: Array) -> Array:
+    return starts.sharpen(matrix, basis, rounds, AXIS)
 
 
 @_step((_PROBLEM, _COPIED), _STATE)
@@ -75,13 +75,10 @@ def start_from_terms(problem: Problem, batch: Array, *, max_iterations: int) -> 
     return _for_each(start, batch)
 
 
-@_step((_PROBLEM, _STATE, _COPIED), _STATE, donated=(1,))
-def advance(problem: Problem, batch: State, tolerance: Array) -> State:
+@_step((_PROBLEM, _STATE, _COPIED, _COPIED), _STATE, donated=(1,))
+def advance(problem: Problem, batch: State, tolerance: Array, rounds: Array) -> State:
     def step(state: State) -> State:
-        if len(batch.calm) == 1:
-            return solver.step(problem, state, tolerance, AXIS)
-        # A start that has converged waits for the others.
-        return solver.solve(problem, state, tolerance, state.iteration + 1, AXIS)
+        return solver.solve(problem, state, tolerance, state.iteration + rounds, AXIS)
 
     return _for_each(step, batch)
 
@@ -105,9 +102,11 @@ def tally(term_document: Matrix, columns: Array) -> Array:
     return jax.lax.psum(votes.tally(term_document, columns), AXIS)
 
 
-@_step((_SPLIT, _COPIED, _COPIED), _COPIED)
-def recount(term_document: Matrix, count: votes.Count, allowed: Array) -> votes.Count:
-    return votes.recount(term_document, count, allowed, AXIS)
+@_step((_SPLIT, _COPIED, _COPIED, _COPIED), _COPIED)
+def recount(term_document: Matrix, count: votes.Count, allowed: Array, rounds: Array) -> Any:
+    return jax.lax.fori_loop(
+        0, rounds, lambda _, now: votes.recount(term_document, now, allowed, AXIS), count
+    )
 
 
 def place_state(saved: list[Any], mesh: Mesh) -> State:

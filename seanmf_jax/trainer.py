@@ -105,11 +105,11 @@ class Trainer:
         (num_terms, num_topics), config, votes = term_factor.shape, self.config, None
         if config.vote_rounds:
             allowed = layout.share(allowed_topics(num_terms, num_topics, self.anchors))
-            recount = steps.recount(self.mesh)
+            recount, run = steps.recount(self.mesh), self.monitor.run
             votes = self.monitor.journal.loop(
-                self.monitor.bar("Labelling", range(config.vote_rounds)),
+                self.monitor.bar("Labelling", layout.calls(counts, config.vote_rounds)),
                 begin=lambda: Count(*[layout.share(tallies)] * 3),
-                advance=lambda count: self.monitor.run("label", recount, counts, count, allowed),
+                advance=lambda count, rounds: run("label", recount, counts, count, allowed, rounds),
                 finish=lambda count: np.asarray(count.votes)[:num_terms, :num_topics],
                 place=lambda saved: Count(*replicate(saved, self.mesh)),
             )

@@ -1,4 +1,4 @@
-"""The SeaNMF command on a tenth, a third and all of a large corpus. It takes a few minutes.
+"""The SeaNMF command on a tenth and on all of a large corpus. It takes a few minutes.
 
 Without --corpus, that is a million generated texts over 50,000 terms.
 """
@@ -17,12 +17,13 @@ from experiments.benchmarks.seanmf import read_texts, time_run
 
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     texts = read_texts(options) if options.corpus else generate_texts(10**6, 50_000)
-    for size in (len(texts) // 10, len(texts) // 3, len(texts)):
+    for size in (len(texts) // 10, len(texts)):
         with tempfile.TemporaryDirectory() as scratch:
             times = time_run(texts[:size], options.num_topics, Path(scratch), options.repeats)
             metrics = json.loads(Path(scratch, "out", "metrics.json").read_text(encoding="utf-8"))
         sizes = {name: metrics[name] for name in ("terms", "non_zeros", "iterations")}
-        yield {"program": f"seanmf, {size:,} texts", **sizes, **times}
+        solving = metrics["seconds"]["start"] + metrics["seconds"]["train"]
+        yield {"program": f"seanmf, {size:,} texts", **sizes, "seconds_to_solve": solving, **times}
 
 
 def generate_texts(count: int, num_terms: int, themes: int = 200, length: int = 8) -> list[str]:

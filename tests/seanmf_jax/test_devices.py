@@ -20,7 +20,8 @@ SETTINGS = {
     "num_topics": 4,
     "categories": "river1",
     "sparsity": 0.01,
-    "max_iterations": 6,
+    "max_iterations": 14,
+    "tolerance": 0.0,
     "vote_rounds": 3,
     # A round with a full L, so that a dense X is split too.
     **{"refine": True, "rule": "paper", "rounds": 1},
@@ -39,9 +40,9 @@ def fit_on_devices(folder, process, processes, port):
     texts, chances = json.loads((folder / "texts.json").read_text()), itertools.count()
 
     def due(_):  # stop once, in the middle of the solver
-        if (now := next(chances)) == 12:
+        if (now := next(chances)) == 3:
             raise KeyboardInterrupt
-        return now == 11
+        return now == 2
 
     Checkpoints.due = property(due)
     with contextlib.suppress(KeyboardInterrupt):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import seanmf_jax
-from seanmf_jax import factorise
+from seanmf_jax import factorise, layout
 from seanmf_jax.monitor import Monitor
 from topic_core.checkpoints import Checkpoints
 
@@ -15,6 +15,7 @@ SHORT = {"max_iterations": 8, "vote_rounds": 3}
 def steps(monkeypatch):
     """The stage of each compiled step that has run."""
     done, run = [], Monitor.run
+    monkeypatch.setattr(layout, "_MOST_ROUNDS", 1)
     monkeypatch.setattr(Monitor, "run", lambda *given: done.append(given[1]) or run(*given))
     return done
 
