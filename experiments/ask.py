@@ -7,12 +7,10 @@
 --categories, --add, --reject and --tree write an output folder. The other questions only print.
 """
 
-import csv
 import dataclasses
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import cate_jax
 from experiments.command import parse_flags, run_command, take_settings
@@ -71,7 +69,8 @@ def main(arguments: Sequence[str]) -> None:
     if outputs:
         from experiments.finish import finish
 
-        finish(folder, _with_ids(outputs, Path(ask.model).expanduser()), inputs, vars(ask), started)
+        inputs.recall_columns(user_path(ask.model))
+        finish(folder, outputs, inputs, vars(ask), started)
     answers = list(_answers(result, ask))
     if answers or not outputs:
         print("\n".join(answers) or result)
@@ -85,18 +84,6 @@ def _tree_outputs(result: "cate_jax.Result", ask: Questions) -> Outputs:
     return Outputs(
         str(tree), {"label": tree.labels, "confidence": tree.confidence.tolist()}, tree.topics
     )
-
-
-def _with_ids(outputs: Outputs, model: Path) -> Outputs:
-    """Carry over the id column of the run that the model came from, if it lies beside it."""
-    earlier = model.parent / "documents.csv"
-    if outputs.documents is None or not earlier.is_file():
-        return outputs
-    with earlier.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        ids = [row["id"] for row in csv.DictReader(file) if "id" in row]
-    if len(ids) != len(outputs.documents["label"]):
-        return outputs
-    return dataclasses.replace(outputs, documents={**outputs.documents, "id": ids})
 
 
 def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,9 @@ import pytest
 from experiments import apply, ask, benchmark, run
 from experiments.configs import config_names, read_config
 from experiments.datasets import load_dataset
-from topic_core import InputError
+from experiments.inputs import Inputs
+from experiments.options import FileOptions, RunOptions
+from topic_core import InputError, Timer
 
 QUICK = ["--dimension=24", "--epochs=8"]
 ROOT = Path(__file__).parents[2]
@@ -88,6 +91,18 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
     )
     ask.main([flags[0], f"--tree={tmp_path / 'tree.txt'}", f"--output={tmp_path / 'b'}"])
     assert "Outdoors > sailing" in {row["label"] for row in table(tmp_path / "b/documents.csv")}
+
+
+def test_ids_travel_with_their_own_model_alone(output, fitted, tmp_path):
+    def recalled():
+        inputs = Inputs(FileOptions(), RunOptions(), Timer())
+        inputs.recall_columns(tmp_path / "moved")
+        return inputs.ids
+
+    shutil.copytree(output / "model", tmp_path / "moved")
+    assert recalled()[:3] == ["=1+1", "0", "1"]
+    fitted.save(tmp_path / "moved")
+    assert recalled() is None
 
 
 def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys):
