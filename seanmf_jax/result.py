@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float
 
 from seanmf_jax.factorise import Factorisation
-from seanmf_jax.model import Assignment, Model
+from seanmf_jax.model import Assignment, Model, Texts
 from seanmf_jax.refine import Refinement
 from topic_core.report.showing import Showable
 from topic_core.text.corpus import Corpus
@@ -78,8 +78,8 @@ class Result(Showable):
 
     @property
     def notes(self) -> list[str]:
-        """Sentences on what was assumed of the text, and on how the training went."""
-        lines = list(self.corpus.notes)
+        """Sentences on how the training went."""
+        lines = []
         if self.topic_curve:
             fewest, most = (self.topic_curve[end]["num_topics"] for end in (0, -1))
             lines.append(f"Chose {len(self.model.names)} topics, out of {fewest} to {most}.")
@@ -117,13 +117,15 @@ class Result(Showable):
             metrics["refinement"] = verdict | dataclasses.asdict(self.refinement)
         return metrics | ({"topic_curve": self.topic_curve} if self.topic_curve else {})
 
-    def transform(self, texts: Iterable[str | None] | Corpus) -> Float[np.ndarray, "text topic"]:
+    def transform(
+        self, texts: Texts, terms: Iterable[str] | None = None
+    ) -> Float[np.ndarray, "text topic"]:
         """Return each new text's shares of the topics."""
-        return self.model.transform(texts)
+        return self.model.transform(texts, terms)
 
-    def predict(self, texts: Iterable[str | None] | Corpus) -> list[str]:
+    def predict(self, texts: Texts, terms: Iterable[str] | None = None) -> list[str]:
         """Return each new text's leading topic."""
-        return self.model.predict(texts)
+        return self.model.predict(texts, terms)
 
     def view(self, texts: Sequence[str | None] | None = None) -> "View":
         """Describe the result for a report."""
