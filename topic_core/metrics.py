@@ -13,7 +13,7 @@ def pairwise_npmi(presence: scipy.sparse.sparray) -> Float[np.ndarray, "term ter
     A pair that is never together scores -1, and one that is in every document 0.
     """
     present = (presence != 0).astype(np.float64)
-    joint = (present.T @ present).toarray() / presence.shape[0]
+    joint = (present.T @ present).toarray() / max(presence.shape[0], 1)
     alone = np.diag(joint)
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.log(joint / np.outer(alone, alone)) / -np.log(joint)
@@ -23,14 +23,14 @@ def pairwise_npmi(presence: scipy.sparse.sparray) -> Float[np.ndarray, "term ter
 def topic_npmi(
     presence: scipy.sparse.sparray, topics: Sequence[Sequence[int]]
 ) -> Float[np.ndarray, "topic"]:
-    """Return each topic's mean NPMI over its pairs of term ids; -1 where it has no pair."""
+    """Return each topic's mean NPMI over its pairs of distinct term ids, or -1 if it has none."""
     by_term = scipy.sparse.csc_array(presence)
     return np.array(
         [
             pairwise_npmi(by_term[:, list(terms)])[np.triu_indices(len(terms), 1)].mean()
             if len(terms) > 1
             else -1.0
-            for terms in topics
+            for terms in map(dict.fromkeys, topics)
         ]
     )
 

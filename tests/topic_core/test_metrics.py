@@ -25,6 +25,17 @@ def test_npmi_is_finite_and_never_rewards_absent_terms():
     assert topic_npmi(present, [[0, 1], [2, 3], [0], []]).tolist() == [0, -1, -1, -1]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_an_absent_or_repeated_term_never_raises_coherence(seed):
+    random = np.random.default_rng(seed)
+    present = random.random((seed, 6)) < random.choice([0, 0.1, 0.5, 1], 6)  # from no documents on
+    present[:, 4:] = False
+    topics = [[0, 1, 2, 3], [0, 1, 2, 3, 4], [0, 1, 2, 3, 3], [4, 5], [0, 0]]
+    plain, absent, repeated, *no_pair = topic_npmi(scipy.sparse.csr_array(present), topics)
+    assert -1 <= absent <= plain == repeated <= 1
+    assert no_pair == [-1, -1]
+
+
 def test_label_scores_against_scikit_learn():
     said, real = np.random.default_rng(0).integers(4, size=(2, 80))
     assert nmi(said, real) == pytest.approx(reference.normalized_mutual_info_score(real, said))
