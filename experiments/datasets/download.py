@@ -143,8 +143,8 @@ def read_members(
             for member in tar:
                 _check_size(path, unpacked := unpacked + member.size)
                 is_wanted = member.isfile() and wanted(name := PurePosixPath(member.name))
-                if is_wanted and (file := tar.extractfile(member)):
-                    yield name, file.read()
+                if is_wanted and (stream := tar.extractfile(member)):
+                    yield name, stream.read()
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise InputError(f"{path} is damaged ({cause}). Delete it and run again.") from error

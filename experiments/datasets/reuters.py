@@ -30,15 +30,16 @@ def load(data_dir: str) -> Documents:
         for story in content.decode("latin-1").split("</REUTERS>")
         if "<BODY>" in story
     ]
-    columns = {
-        name: ["|".join(re.findall("<D>(.*?)</D>", _element(s, name.upper()))) for s in stories]
-        for name in _COLUMNS
-    }
+    columns = {name: [_labels(story, name.upper()) for story in stories] for name in _COLUMNS}
     return Documents(list(map(_text, stories)), columns, source)
 
 
 def _element(story: str, tag: str) -> str:
     return story.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+
+
+def _labels(story: str, tag: str) -> str:
+    return "|".join(dict.fromkeys(re.findall("<D>(.*?)</D>", _element(story, tag))))
 
 
 def _text(story: str) -> str:
