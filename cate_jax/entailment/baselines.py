@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -40,16 +41,22 @@ def context_entropy(
 def skip_gram_vectors(
     corpus: Corpus, terms: Bool[np.ndarray, "vocab"], config: Config | None = None
 ) -> Float[np.ndarray, "vocab dim"]:
-    """Train gensim's skip-gram on the text's `terms`. Vectors keep their length; others are zero.
+    """Train skip-gram on the text's `terms`. Their vectors keep their length; others are zero."""
+    return gensim_vectors("Word2Vec", Sentences(corpus, terms), config or Config())[0]
+
+
+def gensim_vectors(
+    kind: str, sentences: "Sentences", config: Config, **settings: Any
+) -> tuple[Float[np.ndarray, "vocab dim"], Float[np.ndarray, "vocab dim"]]:
+    """Return the word and context vectors of gensim's `Word2Vec` or `FastText`, as skip-gram.
 
     Dimension, window, negatives and seed are those of `config`, and the rest gensim's defaults.
     It runs on one thread, because on more the result changes from run to run.
     """
-    from gensim.models import Word2Vec
+    import gensim.models
 
-    config = config or Config()
-    model = Word2Vec(
-        _Sentences(corpus, terms),
+    model = getattr(gensim.models, kind)(
+        sentences,
         sg=1,
         vector_size=config.dimension,
         window=config.window,
@@ -57,14 +64,17 @@ def skip_gram_vectors(
         seed=config.seed,
         min_count=1,
         workers=1,
+        **settings,
     )
-    vectors = np.zeros((len(terms), config.dimension), np.float32)
-    vectors[[corpus.vocabulary.index[term] for term in model.wv.index_to_key]] = model.wv.vectors
-    return vectors
+    index = sentences.corpus.vocabulary.index
+    rows = [index[term] for term in model.wv.index_to_key]
+    words, contexts = np.zeros((2, len(index), config.dimension), np.float32)
+    words[rows], contexts[rows] = model.wv.vectors, model.syn1neg
+    return words, contexts
 
 
 @dataclasses.dataclass(frozen=True)
-class _Sentences:
+class Sentences:
     """The text as lists of strings, made anew in each of gensim's passes to spare memory."""
 
     corpus: Corpus

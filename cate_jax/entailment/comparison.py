@@ -84,14 +84,19 @@ class Comparison:
 
 
 def compare(
-    model: Result | Space, pairs: Pairs, *, vec_norm: bool = True, config: Config | None = None
+    model: Result | Space,
+    pairs: Pairs,
+    *,
+    vec_norm: bool | Float[np.ndarray, "vocab dim"] = True,
+    config: Config | None = None,
 ) -> Comparison:
     """Say which word of each pair is the more general, by κ, Frequency, SLQS and Vec-Norm.
 
     Args:
         model: What `cate_jax.fit`, `load` or `embed` returned. The baselines use its corpus.
         pairs: (hyponym, hypernym) pairs, or a file of them.
-        vec_norm: Whether to train the skip-gram model that Vec-Norm needs, which is slow.
+        vec_norm: Whether to train the skip-gram model that Vec-Norm needs, which is slow, or else
+            its vectors, with a row for each term.
         config: Settings of that model; a result's own unless given.
     """
     pairs = as_pairs(pairs)
@@ -109,7 +114,9 @@ def compare(
         "slqs": entropy,
     }
     skipped = {}
-    if not vec_norm:
+    if isinstance(vec_norm, np.ndarray):
+        generality["vec_norm"] = -np.linalg.norm(vec_norm, axis=1)
+    elif not vec_norm:
         skipped["vec_norm"] = "it was switched off"
     elif importlib.util.find_spec("gensim") is None:
         skipped["vec_norm"] = "it needs gensim; install cate-jax[baselines]"

@@ -75,6 +75,7 @@ def fit(
     keywords = expand_keywords(names, table[terms])
     word_vectors, network = jax.device_put(table[terms]), Network(len(named))
     parameters = _pretrain(network, word_vectors, keywords, filled, config)
+    pretrained = classify(parameters, word_vectors, documents, network)
     parameters, changes = _self_train(network, parameters, word_vectors, filled, config, progress)
     probabilities = classify(parameters, word_vectors, documents, network)
     if not np.isfinite(probabilities).all():
@@ -85,6 +86,7 @@ def fit(
             for category, found in zip(named, keywords, strict=True)
         },
         probabilities=probabilities,
+        pretrained_probabilities=pretrained,
         changes=changes,
         converged=bool(changes) and changes[-1] < config.tolerance,
         parameters=parameters,

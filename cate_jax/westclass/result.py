@@ -23,6 +23,7 @@ class Result:
 
     keywords: dict[str, list[str]]  # each name as typed, and the terms that its vMF was fitted to
     probabilities: Float[np.ndarray, "document category"]
+    pretrained_probabilities: Float[np.ndarray, "document category"]  # before self-training
     changes: list[float]  # share of the labels that changed in each round of self-training
     converged: bool
     parameters: Any  # of `Network(len(keywords))`
@@ -35,6 +36,11 @@ class Result:
     def labels(self) -> list[str]:
         """Each document's category, or "" if it has no known term."""
         return self._labels(self.probabilities)
+
+    @property
+    def pretrained_labels(self) -> list[str]:
+        """The labels as they were before self-training."""
+        return self._labels(self.pretrained_probabilities)
 
     def predict(self, texts: Iterable[str | None]) -> list[str]:
         """Label new documents, tokenised just as the corpus was."""

@@ -38,5 +38,12 @@ class Table:
         return {name: [row.get(name) for row in self.rows] for name in names}
 
 
+def with_last(rows: Sequence[Mapping[str, Any]], *last: str) -> list[dict[str, Any]]:
+    """Put these columns at the right, where they occur, whichever row has them first."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    order = [name for name in names if name not in last] + [name for name in last if name in names]
+    return [{name: row.get(name) for name in order} for row in rows]
+
+
 def load_table(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")

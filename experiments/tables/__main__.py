@@ -16,7 +16,6 @@ from experiments.configs import read_config
 from experiments.jobs import load_jobs
 from experiments.options import FileOptions, RunOptions
 from experiments.tables import TABLES, load_table
-from experiments.tables.writer import check_folder, markdown, write_tables
 from topic_core import InputError, TextSettings, setting
 
 
@@ -47,8 +46,10 @@ def main(arguments: Sequence[str]) -> None:
     if unknown := set(values) - _settings_of_runs():
         raise InputError(f"{name} has no setting {', '.join(sorted(unknown))}. See its --help.")
     folder = Path(choice.output or Path("results/tables", Path(choice.config).stem)).expanduser()
-    check_folder(folder, name)
 
+    from experiments.tables.writer import check_folder, markdown, write_tables
+
+    check_folder(folder, name)
     tables = list(module.run(*options))
     try:
         write_tables(folder, name, tables)
@@ -74,7 +75,7 @@ def _settings_of_runs() -> set[str]:
         field.name
         for group in (FileOptions, RunOptions, TextSettings, *groups)
         for field in dataclasses.fields(group)
-    }
+    } - {"paper", "pretrained"}  # to pass over these would change the figures unseen
 
 
 if __name__ == "__main__":

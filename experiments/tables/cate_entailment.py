@@ -1,0 +1,64 @@
+"""CatE paper, Table 5: which word of a pair is the more general."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from experiments.baselines import Unavailable
+from experiments.cate_paper import figures
+from experiments.cate_paper.options import TASK_OPTIONS
+from experiments.tables import Table, with_last
+from topic_core import InputError, check_settings, setting
+
+_VERDICTS = {"Frequency": "frequency", "SLQS": "slqs", "Vec-Norm": "vec_norm", "CatE": "kappa"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Pairs:
+    pairs: str = setting("bless", "File with a hyponym and its hypernym a row, or 'bless'.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+
+OPTIONS = {"Pairs": Pairs(), **TASK_OPTIONS}
+
+
+def run(given: Pairs, *options: Any) -> Iterator[Table]:
+    import cate_jax
+    from cate_jax import entailment
+    from experiments.cate_paper.task import Task
+    from experiments.datasets.bless import load_pairs
+
+    task = Task(*options)
+    methods = task.options.chosen(_VERDICTS)
+    if not (task.files.corpus or task.run.dataset):
+        raise InputError("Table 5 learns from a corpus. Give a large one as --corpus=FILE.")
+    pairs = load_pairs(given.pairs, task.run.data_dir)
+    entailment.find_pairs(pairs, task.corpus.vocabulary, task.peers.text.used)  # fail early
+    skip_gram: Any = False
+    skipped = {}
+    try:
+        skip_gram = "Vec-Norm" in methods and task.peers.word2vec()
+    except Unavailable as reason:
+        skipped["Vec-Norm"] = {"Note": f"skipped: {reason}"}
+
+    def compute() -> dict[str, float]:
+        task.announce("Fitting CatE")
+        space = cate_jax.embed(task.corpus, task.config, progress=False)
+        found = entailment.compare(space, pairs, vec_norm=skip_gram)
+        return found.accuracy | {"known": int(found.known.sum())}
+
+    peer = skip_gram is not False and task.peers.sizes
+    scores = task.cache.value(("Entailment", task.cate_key(task.config), pairs, peer), compute)
+    rows = [
+        {"Method": method, "Accuracy": scores.get(_VERDICTS[method])}
+        | {"Paper's accuracy": figures.ENTAILMENT[method], **skipped.get(method, {})}
+        for method in methods
+    ]
+    notes = [
+        f"Over the {scores['known']:,} of {len(pairs):,} pairs that are in the vocabulary of "
+        f"{task.corpus.num_words:,} words of text. A tie is wrong.",
+        "The paper's figures are for all of BLESS, from 2.4 billion words of Wikipedia.",
+    ]
+    yield Table("Table 5: entailment direction", with_last(rows, "Note"), notes)
