@@ -1,11 +1,14 @@
 """A made-up corpus whose topics are known, and one model fitted on it."""
 
+import os
 from typing import ClassVar
 
 import numpy as np
 import pytest
 
 import cate_jax
+
+os.environ["CATE_JAX_TEXT_CACHE"] = "off"
 
 THEMES = {
     "football": [
