@@ -17,6 +17,7 @@ import numpy as np
 from topic_core.array_files import read_arrays, write_arrays
 from topic_core.devices import from_first_process, to_host
 from topic_core.fingerprint import fingerprint
+from topic_core.text.files import user_path
 
 _SECONDS_BETWEEN = 40  # under a minute, with time to spare for the steps in hand and the writing
 _OURS = re.compile(r"checkpoint-[0-9a-f]{32}")
@@ -39,7 +40,7 @@ class Checkpoints:
         self._exits = contextlib.ExitStack()
         if folder is not None and jax.process_index() == 0:
             versions = (jax.__version__, np.__version__, jax.default_backend())
-            own = Path(folder).expanduser() / f"checkpoint-{fingerprint(versions, *inputs)}"
+            own = user_path(folder) / f"checkpoint-{fingerprint(versions, *inputs)}"
             with contextlib.suppress(filelock.Timeout):  # its twin is running, and keeps them
                 self._exits.enter_context(filelock.FileLock(own / "lock", timeout=0))
                 self._pool = self._exits.enter_context(ThreadPoolExecutor(1))

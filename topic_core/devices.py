@@ -7,6 +7,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from topic_core.errors import InputError
+
 AXIS = "devices"
 
 _Tree = TypeVar("_Tree")
@@ -14,6 +16,8 @@ _Tree = TypeVar("_Tree")
 
 def device_mesh(count: int = 0) -> Mesh:
     """Return a mesh of the first `count` devices, or of all."""
+    if count > jax.device_count() or (jax.process_count() > 1 and 0 < count < jax.device_count()):
+        raise InputError(f"Cannot run on {count} devices: this run has {jax.device_count()}.")
     return Mesh(np.array(jax.devices()[: count or None]), (AXIS,))
 
 
@@ -40,7 +44,7 @@ def to_host(tree: _Tree) -> _Tree:
 
 def from_first_process(tree: _Tree) -> _Tree:
     """Return process 0's arrays in every process, so that all take the same decisions."""
-    return multihost_utils.broadcast_one_to_all(tree) if jax.process_count() > 1 else tree
+    return to_host(multihost_utils.broadcast_one_to_all(tree)) if jax.process_count() > 1 else tree
 
 
 def _place(tree: _Tree, sharding: NamedSharding) -> _Tree:
