@@ -1,5 +1,4 @@
 from .batches import Stream as Stream
-from .batches import make_stream as make_stream
 from .batches import sample_batch as sample_batch
 from .classifier import Labelling as Labelling
 from .config import Config as Config
@@ -21,6 +20,7 @@ from .sphere import project_on_tangent as project_on_tangent
 from .sphere import retract_to_sphere as retract_to_sphere
 from .sphere import scale_by_row_adagrad as scale_by_row_adagrad
 from .sphere import sphere_sgd as sphere_sgd
+from .streams import make_stream as make_stream
 from .topics import Topic as Topic
 from .training import Optimisers as Optimisers
 from .training import State as State

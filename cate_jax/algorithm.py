@@ -1,26 +1,30 @@
 """Algorithm 1: train for an epoch, choose terms, and repeat."""
 
-import functools
+import contextlib
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+import os
+from collections.abc import Callable, Sized
+from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 import optax
-from jaxtyping import Float
+from jax.sharding import Mesh
+from jaxtyping import Bool, Float
 
-from cate_jax.batches import Stream, make_stream
 from cate_jax.candidates import name_vectors
 from cate_jax.config import Config
-from cate_jax.guidance import next_terms, padded_terms
+from cate_jax.guidance import guide_terms, next_terms, padded_terms
 from cate_jax.objective import Parameters
 from cate_jax.occurrences import Occurrences
-from cate_jax.training import State, init, init_state, make_optimisers, train_steps
-from topic_core import Corpus, InputError, Timer
+from cate_jax.passages import Passages
+from cate_jax.programs import compile_programs
+from cate_jax.streams import Segments
+from cate_jax.training import State
+from topic_core import InputError, Timer
+from topic_core.checkpoints import Checkpoints
+from topic_core.devices import device_mesh, from_first_process, replicate
+from topic_core.shapes import pad_rows
 
-_TOKENS_PER_REPORT = 2**19
 # Adagrad's first step is as long as the vector. This much history keeps a pretrained start.
 _PRETRAINED_HISTORY = 3e4
 
@@ -46,99 +50,107 @@ class Trained(NamedTuple):
     snapshots: tuple[Snapshot, ...]
 
 
-def count_epochs(stream: Stream, config: Config) -> int:
+class Keeping(NamedTuple):
+    """What to keep along the way."""
+
+    checkpoint_dir: str | os.PathLike[str] | None = None
+    snapshots: bool = False
+
+
+def count_epochs(tokens: int, config: Config) -> int:
     """A small corpus gets more passes: its vectors need them, and they cost little."""
-    by_size = round(8 * math.sqrt(1e6 / len(stream.words)))
-    return config.epochs or min(max(by_size, 8), 24)
+    return config.epochs or min(max(round(8 * math.sqrt(1e6 / tokens)), 8), 24)
 
 
 def train(
-    corpus: Corpus,
+    passages: Passages,
+    trained: Bool[np.ndarray, "vocab"],
     found: Occurrences | None,
     config: Config,
-    pretrained: Float[np.ndarray, "vocab dim"] | None = None,
-    report: Callable[[Progress], None] = lambda _: None,
-    timer: Timer | None = None,
-    keep_snapshots: bool = False,
+    pretrained: Float[np.ndarray, "vocab dim"] | None,
+    report: Callable[[Progress], None],
+    timer: Timer,
+    keeping: Keeping,
 ) -> Trained:
     """Learn the vectors and κ, guided by the categories in `found` if there are any.
 
     Rows of `pretrained` that are not zero are starting points.
     """
-    timer = timer or Timer()
-    mentions = found.mentions if found else []
-    terms: list[list[int]] = [[] for _ in mentions]
-    guide = np.full(padded_terms(found, terms, config).shape if found else (1, 1), -1, np.int32)
-    with timer("prepare"):
-        stream = make_stream(corpus, config, [term for m in mentions for term in m.terms])
-    epochs, steps = count_epochs(stream, config), stream.layout.steps_per_epoch
-    warmup = min(config.warmup_epochs, epochs - 1)
-    with timer("compile"):
-        sizes = (len(corpus.vocabulary), len(corpus), len(guide))
-        start = _start.trace(config.seed, sizes, config, epochs * steps)
-        state_shape, key_shape = start.out_info
-        with ThreadPoolExecutor(
-            1
-        ) as pool:  # XLA compiles one program while Python traces the other
-            compiled_start = pool.submit(start.lower().compile)
-            advance = train_steps.lower(
-                state_shape, stream, guide, key_shape, 0, config=config, total_steps=epochs * steps
-            ).compile()
-        state, key = compiled_start.result()(config.seed)
-        if pretrained is not None:
-            state = _start_from(state, pretrained)
+    mesh, mentions = device_mesh(config.devices), found.mentions if found else []
+    snapshots: list[Snapshot] = []
+    with contextlib.ExitStack() as exits:
+        with timer("prepare"):
+            segments = Segments(passages, trained, config, mesh)
+            seeded = padded_terms(mentions, [[] for _ in mentions], config)
+        epochs, steps = count_epochs(segments.tokens, config), segments.count * segments.steps
+        warmup, total = min(config.warmup_epochs, epochs - 1), epochs * steps
+        with timer("compile"):
+            programs = compile_programs(segments.first, len(passages), seeded, config, mesh)
+            state, key = programs.start(config.seed)
+            if pretrained is not None:
+                state = _start_from(state, pretrained, mesh)
+        with timer("checkpoint"):
+            folder, named = keeping.checkpoint_dir, [m.terms.tolist() for m in mentions]
+            text = passages.corpus.fingerprint if folder else ""
+            identity = (text, named, seeded, config, pretrained, mesh.size)
+            checkpoints = exits.enter_context(Checkpoints(folder, *identity))
+            guide, losses = np.full_like(seeded, -1), np.zeros(epochs, np.float32)
+            if saved := checkpoints.restore((state, guide, losses)):
+                state, guide, losses = replicate(saved[0], mesh), saved[1], saved[2].copy()
+                del saved
+        done = int(state.step)
+        report(Progress(done / steps, epochs))
 
-    losses, snapshots = [], []
-    chunk = max(_TOKENS_PER_REPORT * steps // len(stream.words), 1)
-    for epoch in range(epochs):
-        if found and epoch == warmup:
-            state = _place_categories(state, found)
-            guide = padded_terms(found, terms, config)
-        values = []
-        with timer("train"):
-            for first in range(0, steps, chunk):
-                count = min(chunk, steps - first)
-                state, loss = advance(state, stream, guide, key, count)
-                values.append(_finite(float(loss)))
-                report(Progress(epoch + (first + count) / steps, epochs))
-        losses.append(float(np.mean(values)))
-        if keep_snapshots:
-            tables = (state.parameters.word_vectors, state.parameters.category_vectors)
-            snapshots.append(Snapshot(*(np.asarray(table, np.float16) for table in tables)))
-        if found and epoch >= warmup:
-            with timer("select"):
-                done = (epoch + 1 - warmup) / (epochs - warmup)
-                terms = next_terms(state.parameters, found, terms, done, config)
-                guide = padded_terms(found, terms, config)
-    return Trained(jax.device_get(state.parameters), terms, losses, tuple(snapshots))
-
-
-@functools.partial(jax.jit, static_argnames=("sizes", "config", "total_steps"))
-def _start(
-    seed: int, sizes: tuple[int, int, int], config: Config, total_steps: int
-) -> tuple[State, jax.Array]:
-    parameters = init(jax.random.key(seed), *sizes, config)
-    return init_state(parameters, make_optimisers(config, total_steps)), jax.random.key(~seed)
+        for stream, count in segments.rounds(done, total):
+            epoch = done // steps
+            if found and done == warmup * steps:
+                state, guide = _place_categories(state, found, mesh), seeded
+            with timer("train"):
+                state, loss = programs.advance(state, stream, guide, key, count, total)
+                losses[epoch] += _finite(float(loss)) * count / steps
+            done += count
+            if done % steps == 0 and keeping.snapshots:
+                words, *_, categories, _ = _on_host(state, trained, passages, mentions)
+                snapshots.append(Snapshot(*(np.array(t, np.float16) for t in (words, categories))))
+            if done % steps == 0 and found and epoch >= warmup:
+                with timer("select"):
+                    share = (epoch + 1 - warmup) / (epochs - warmup)
+                    terms = guide_terms(guide, mentions)
+                    terms = next_terms(state.parameters, found, terms, share, config)
+                    guide = from_first_process(padded_terms(mentions, terms, config))
+            if done % steps == 0 or checkpoints.due:
+                with timer("checkpoint"):
+                    checkpoints.save((state, guide, losses))
+            report(Progress(done / steps, epochs))
+    parameters = _on_host(state, trained, passages, mentions)
+    return Trained(parameters, guide_terms(guide, mentions), losses.tolist(), tuple(snapshots))
 
 
-def _start_from(state: State, pretrained: np.ndarray) -> State:
-    known = np.count_nonzero(pretrained, axis=1) > 0
+def _on_host(state: State, terms: Sized, passages: Sized, categories: Sized) -> Parameters:
+    """Return the tables without their padding."""
+    tables = zip(state.parameters, (terms, terms, passages, categories, terms), strict=True)
+    return Parameters._make([np.asarray(table)[: len(rows)] for table, rows in tables])  # type: ignore[misc]
+
+
+def _start_from(state: State, pretrained: np.ndarray, mesh: Mesh) -> State:
     parameters, states = state.parameters, list(state.optimiser_states)
-    words, contexts = jax.device_put(
-        [np.where(known[:, None], pretrained, table) for table in parameters[:2]]
-    )
+    pretrained = pad_rows(pretrained, len(parameters.word_vectors))
+    known = np.count_nonzero(pretrained, axis=1) > 0
+    words, contexts = (np.where(known[:, None], pretrained, table) for table in parameters[:2])
     history = optax.tree_utils.tree_get(states[0], "sum_of_squares")
     if history is not None:
         history = np.where(known, np.float32(_PRETRAINED_HISTORY), history)
         states[0] = optax.tree_utils.tree_set(states[0], sum_of_squares=history)
-    parameters = parameters._replace(word_vectors=words, context_vectors=contexts)
-    return jax.device_put(State(parameters, tuple(states), state.step))
+    parameters = Parameters._make([words, contexts, *parameters[2:]])
+    return replicate(state._replace(parameters=parameters, optimiser_states=tuple(states)), mesh)
 
 
-def _place_categories(state: State, found: Occurrences) -> State:
-    words = np.asarray(state.parameters.word_vectors)
-    names = jax.device_put(name_vectors(words, found.corpus.vocabulary, found.mentions))
-    return state._replace(parameters=state.parameters._replace(category_vectors=names))
+def _place_categories(state: State, found: Occurrences, mesh: Mesh) -> State:
+    parameters: Any = state.parameters
+    words, categories = np.asarray(parameters.word_vectors), np.array(parameters.category_vectors)
+    categories[: len(found.mentions)] = name_vectors(words, found.corpus.vocabulary, found.mentions)
+    placed = replicate(from_first_process(categories), mesh)
+    return state._replace(parameters=parameters._replace(category_vectors=placed))
 
 
 def _finite(loss: float) -> float:

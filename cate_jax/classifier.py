@@ -13,8 +13,10 @@ from jaxtyping import Float
 
 from cate_jax.features import entry_rows, term_counts, tf_idf
 from topic_core import Corpus
+from topic_core.text.spans import in_parallel
 
 _DECIDING_TERMS = 3
+_PART_TOKENS = 2**19
 
 
 class Classifier(NamedTuple):
@@ -64,6 +66,11 @@ class Labelling:
 
 
 def label_documents(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
+    parts = list(in_parallel(lambda p: _label(classifier, p, names), corpus.parts(_PART_TOKENS)))
+    return Labelling.joined(parts or [_label(classifier, corpus, names)])
+
+
+def _label(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
     features = tf_idf(term_counts(corpus), classifier.idf)
     logits = features @ classifier.weights + classifier.bias
     best = logits[:, :-1].argmax(1)

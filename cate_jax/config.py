@@ -39,12 +39,20 @@ class Config:
     )
     train_stop_words: bool = setting(False, "Keep stop words and numbers in the training text.")
 
+    precision: str = setting(
+        "auto",
+        "Type of the operands of matrix products; auto is bfloat16 on an accelerator.",
+        choices=("auto", "float32", "bfloat16"),
+    )
+    devices: int = setting(0, "Devices to train on; 0 takes all.", minimum=0)
+
     optimiser: str = setting(
         "adagrad", "Row-wise adaptive or plain steps.", choices=("adagrad", "sgd")
     )
     learning_rate: float = setting(2.0, "First step size of the vectors.", minimum=0)
     specificity_rate: float = setting(0.3, "First step size of log kappa.", minimum=0)
     initial_specificity: float = setting(6.0, "Starting value of kappa.", minimum=1e-3)
+    estimate_specificity: bool = setting(True, "Report kappa from the contexts, not as learned.")
     taper_window: bool = setting(True, "Weigh near context words above far ones.")
     offset_logits: bool = setting(True, "Subtract log k from every logit.")
     document_weight: float = setting(1.5, "Weight of the global loss, Eq. 7.", minimum=0)
@@ -73,6 +81,7 @@ PAPER_SETTINGS: dict[str, Any] = {
     "learning_rate": 0.025,
     "specificity_rate": 0.025,
     "initial_specificity": 1.0,
+    "estimate_specificity": False,
     "taper_window": False,
     "offset_logits": False,
     "document_weight": 1.0,

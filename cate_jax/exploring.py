@@ -8,6 +8,8 @@ from jaxtyping import Float
 
 from cate_jax.candidates import coordinations, unit_rows, variants
 from cate_jax.classifier import Labelling
+from cate_jax.occurrences import sample_passages
+from cate_jax.passages import Passages
 from cate_jax.space import Space
 from cate_jax.topics import Topic
 
@@ -33,7 +35,7 @@ def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
     all the examples at once, as a word and as a context, and the text lists it beside them. Each
     term found joins the examples.
     """
-    vocabulary, corpus = space.vocabulary, space.corpus
+    vocabulary, corpus = space.vocabulary, space.spans.read(sample_passages(space.spans))
     contexts = space.context_vectors - space.context_vectors[space.trained][:5000].mean(0)
     vectors = unit_rows(np.hstack([unit_rows(space.centred_vectors), unit_rows(contexts)]))
     in_lists = coordinations(corpus, [np.flatnonzero(space.trained)])[:, 0]
@@ -55,12 +57,12 @@ def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
 
 def term_scores(space: Space, term: int) -> Float[np.ndarray, "document"]:
     """Score the documents that use a term by how near their best such passage is to it."""
-    holders = space.vocabulary.contains[:, [term]]
-    uses = (space.passages.document_term() @ holders).toarray()[:, 0]
-    centred = space.passage_vectors - space.passage_vectors.mean(0)
+    counts = space.spans.uses([term]).tocoo()
+    rows, uses = counts.row, counts.data
+    centred = space.passage_vectors[rows] - space.passage_vectors.mean(0)
     nearness = (1 + unit_rows(centred) @ unit_rows(space.centred_vectors[term])) / 2
     scores = np.zeros(len(space.passage_counts))
-    np.maximum.at(scores, space.passage_documents, nearness * uses / (uses + 0.5))
+    np.maximum.at(scores, space.passage_documents[rows], nearness * uses / (uses + 0.5))
     return scores
 
 
@@ -72,8 +74,7 @@ def category_scores(
     terms = [
         t for t in topic.terms + vocabulary.spell(topic.category.terms) if t in vocabulary.index
     ]
-    holders = vocabulary.contains[:, [vocabulary.index[term] for term in terms]]
-    held = np.diff((space.corpus.document_term() @ holders).indptr)
+    held = np.diff(Passages.whole(space.corpus).uses([vocabulary.index[t] for t in terms]).indptr)
     richness = (held + 0.1) / np.sqrt(space.corpus.lengths + 100)
     own = np.array(labelling.labels) == topic.name
     return own * labelling.confidence * labelling.in_scope * richness

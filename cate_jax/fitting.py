@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from cate_jax.algorithm import Trained, train
-from cate_jax.batches import trained_terms
+from cate_jax.algorithm import Keeping, Trained, train
 from cate_jax.candidates import name_vectors
 from cate_jax.config import Config
 from cate_jax.formats import read_pretrained
 from cate_jax.mining import mine_found
 from cate_jax.occurrences import Occurrences, count_occurrences, require_candidates, too_small
-from cate_jax.passages import count_passages, cut_passages
+from cate_jax.passages import Passages, count_passages
 from cate_jax.progress import ProgressBar, show_mentions
 from cate_jax.result import Result
 from cate_jax.space import Space
 from cate_jax.specificity import estimate_specificity
+from cate_jax.streams import trained_terms
 from topic_core import (
     Category,
     CategoryNames,
@@ -45,6 +45,7 @@ def fit(
     pretrained: str | os.PathLike[str] | None = None,
     progress: bool = True,
     snapshots: bool = False,
+    checkpoint_dir: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Result:
     """Find each category's own terms in a corpus, and label its documents.
@@ -58,15 +59,22 @@ def fit(
         pretrained: A file of word vectors to start from, in word2vec format.
         progress: Whether to show the names' counts and a progress bar on stderr.
         snapshots: Whether to keep the vectors of every epoch, for a figure of their course.
+        checkpoint_dir: A folder for checkpoints, from which the same call goes on after a kill.
         **settings: Changes to `config` or `text_settings`, as in `seed=1` or `min_count=3`.
 
     Raises:
         InputError: Before training, if a name does not occur or the corpus is too small.
     """
     config, text_settings = _with_changes(config or Config(), text_settings, settings)
-    named, timer = parse_categories(categories), Timer()
+    if snapshots and checkpoint_dir:
+        raise InputError("Checkpoints do not hold snapshots. Ask for one or the other.")
+    named, timer, keeping = (
+        parse_categories(categories),
+        Timer(),
+        Keeping(checkpoint_dir, snapshots),
+    )
     space, found, run = _learn(
-        texts, named, config, text_settings, pretrained, progress, timer, snapshots
+        texts, named, config, text_settings, pretrained, progress, timer, keeping
     )
     assert found is not None
     chosen = run.terms if config.selection == "rank_product" else None
@@ -85,11 +93,13 @@ def embed(
     pretrained: str | os.PathLike[str] | None = None,
     progress: bool = True,
     timer: Timer | None = None,
+    checkpoint_dir: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Space:
     """Learn word vectors and κ with no categories. The arguments are those of `fit`."""
     config, text_settings = _with_changes(config or Config(), text_settings, settings)
-    return _learn(texts, (), config, text_settings, pretrained, progress, timer or Timer())[0]
+    timer, keeping = timer or Timer(), Keeping(checkpoint_dir)
+    return _learn(texts, (), config, text_settings, pretrained, progress, timer, keeping)[0]
 
 
 def _learn(
@@ -100,7 +110,7 @@ def _learn(
     pretrained: str | os.PathLike[str] | None,
     progress: bool,
     timer: Timer,
-    snapshots: bool = False,
+    keeping: Keeping,
 ) -> tuple[Space, Occurrences | None, Trained]:
     seeds = [term for category in categories for term in category.terms]
     with timer("tokenise"):
@@ -119,14 +129,14 @@ def _learn(
         if vocabulary.counts @ trained < _LEAST_TOKENS:
             raise too_small(f"under {_LEAST_TOKENS} words")
         parts = count_passages(corpus, trained, config.passage_length)
-        passages = cut_passages(corpus, parts)
+        passages = Passages.cut(corpus, parts)
         found = count_occurrences(passages, mentions) if categories else None
         if found:
             require_candidates(found)
         start = read_pretrained(pretrained, vocabulary, config.dimension) if pretrained else None
 
     with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
-        run = train(passages, found, config, start, bar, timer, snapshots)
+        run = train(passages, trained, found, config, start, bar, timer, keeping)
     with timer("specificity"):
         trained &= vocabulary.counts > 0
         specificity = estimate_specificity(passages, run.parameters, trained, config)
@@ -136,8 +146,9 @@ def _learn(
         words[unseen] = name_vectors(words, vocabulary, [mention])
         specificity[unseen] = specificity[mention.terms].max()
     vectors = np.asarray(run.parameters.document_vectors)
-    space = Space(corpus.words, vocabulary, words, contexts, specificity, vectors, parts)
-    vars(space).update(corpus=corpus, passages=passages)  # its caches, which are at hand here
+    space = Space(
+        corpus.words, vocabulary, words, contexts, specificity, vectors, parts, known_corpus=corpus
+    )
     return space, found, run
 
 

@@ -1,6 +1,7 @@
 """Choose, between epochs, the terms that the topic loss pulls towards each category."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Int
@@ -10,19 +11,30 @@ from cate_jax.evidence import marker_scores, name_evidence, top_rows
 from cate_jax.objective import Parameters
 from cate_jax.occurrences import Occurrences
 from cate_jax.selection import select_by_rank
+from topic_core import Mentions
+from topic_core.shapes import bucket
 
 _GUIDE_TERMS = 12
 
 
 def padded_terms(
-    found: Occurrences, terms: list[list[int]], config: Config
+    mentions: Sequence[Mentions], terms: list[list[int]], config: Config
 ) -> Int[np.ndarray, "category term"]:
     """Return the seeds and `terms` in one shape for all epochs, so that none compiles anew."""
-    width = max(len(m.seeds) for m in found.mentions) + max(config.num_terms, _GUIDE_TERMS)
-    table = np.full((len(terms), width), -1, np.int32)
-    for row, mention, own in zip(table, found.mentions, terms, strict=True):
+    most = config.num_terms if config.selection == "rank_product" else _GUIDE_TERMS
+    width = max((len(m.seeds) for m in mentions), default=0) + most
+    table = np.full((bucket(len(mentions), least=12), bucket(width, least=16)), -1, np.int32)
+    for row, mention, own in zip(table, mentions, terms, strict=False):
         row[: len(mention.seeds) + len(own)] = [*mention.seeds, *own]
     return table
+
+
+def guide_terms(
+    table: Int[np.ndarray, "category term"], mentions: Sequence[Mentions]
+) -> list[list[int]]:
+    """Undo `padded_terms`."""
+    rows = zip(table, mentions, strict=False)
+    return [row[row >= 0][len(mention.seeds) :].tolist() for row, mention in rows]
 
 
 def next_terms(

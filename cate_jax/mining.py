@@ -47,7 +47,7 @@ def mine(
         barred = np.stack([variants(space.vocabulary, own) for own in rejections], axis=1)
         barred |= (~space.trained if excluded is None else ~space.trained | excluded)[:, None]
         mentions = find_mentions(space.corpus, categories)
-        found = count_occurrences(space.passages, mentions, barred)
+        found = count_occurrences(space.spans, mentions, barred)
         vectors = name_vectors(space.word_vectors, space.vocabulary, mentions)
     chosen = None
     if config.selection == "rank_product":
@@ -72,7 +72,7 @@ def mine_found(
     require_candidates(found)
     with timer("select"):
         count, words = config.num_terms, space.word_vectors
-        evidence = gather_evidence(found, words, space.passage_vectors)
+        evidence = gather_evidence(found, words, space.passage_vectors[found.rows])
         ranked = select_by_evidence(found, evidence, words, count + _FURTHER_TERMS)
         strays = drifted(found, evidence, words, ranked)
         if strays.any():

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from cate_jax.config import Config
@@ -63,6 +64,20 @@ def _softplus(x: Array) -> Array:
 _softplus.defjvps(lambda tangent, _, x: tangent * (0.5 + 0.5 * jnp.tanh(0.5 * x)))
 
 
+def _scores(
+    words: Float[Array, "*batch word dim"], others: Float[Array, "*batch other dim"], config: Config
+) -> Float[Array, "*batch word other"]:
+    """Return the logits κ_w u_w·x - b.
+
+    b = log k is what k negatives call for. With the paper's 0, κ is spent on supplying it.
+    """
+    offset = math.log(config.negatives) if config.offset_logits else 0.0
+    wide = words.dtype
+    if config.precision == "bfloat16":
+        words, others = words.astype(jnp.bfloat16), others.astype(jnp.bfloat16)
+    return jnp.einsum("...id,...jd->...ij", words, others, preferred_element_type=wide) - offset
+
+
 def topic_loss(
     term_vectors: Float[Array, "category term dim"],
     category_vectors: Float[Array, "category dim"],
@@ -74,6 +89,7 @@ def topic_loss(
     The paper has sharpness s = 1, which on a sphere keeps every logit within ±1.
     """
     logits = sharpness * jnp.einsum("ctd,kd->ctk", term_vectors, category_vectors)
+    logits = jnp.where(present.any(1), logits, -1e9)  # a category with no term is padding
     own = jnp.eye(len(category_vectors))[:, None, :] * present[..., None]
     return -jnp.sum(own * jax.nn.log_softmax(logits))
 
@@ -96,27 +112,23 @@ def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
 
     c runs over the words within h places of w in the same document and block.
     """
-    place = jnp.arange(batch.words.shape[-1])
-    distance = jnp.abs(place[:, None] - place)
+    place = np.arange(batch.words.shape[-1])
+    distance = np.abs(place[:, None] - place)
     taper = (config.window - distance + 1) / config.window if config.taper_window else 1.0
-    band = jnp.where((distance > 0) & (distance <= config.window), taper, 0.0)
-    row, column = batch.slots[..., :, None], batch.slots[..., None, :]
-    pairs = jnp.where((row == column) & (row >= 0), band, 0.0)
-    logits = jnp.einsum("gbid,gbjd->gbij", rows.words, rows.contexts) - _offset(config)
+    band = np.where((distance > 0) & (distance <= config.window), taper, 0).astype(np.float32)
+    # Slots that differ do so by 1 or more, and padding differs from itself. This beats comparing.
+    row, column = (jnp.where(batch.slots < 0, pad, batch.slots).astype(float) for pad in (-1, -2))
+    pairs = jnp.maximum(band - jnp.abs(row[..., :, None] - column[..., None, :]), 0)
+    logits = _scores(rows.words, rows.contexts, config)
     groups, shared = batch.negative_words.shape
     weights = pairs.sum(-1).reshape(groups, -1, 1) * (config.negatives / shared)
     negative_logits = _group_logits(rows, rows.negative_words, config)
     return jnp.sum(pairs * _softplus(-logits)) + jnp.sum(weights * _softplus(negative_logits))
 
 
-def _offset(config: Config) -> float:
-    """b = log k, which k negatives call for. With the paper's 0, κ is spent on supplying it."""
-    return math.log(config.negatives) if config.offset_logits else 0.0
-
-
 def _group_logits(rows: Rows, shared: Array, config: Config) -> Float[Array, "group word shared"]:
     words = rows.words.reshape(len(shared), -1, shared.shape[-1])
-    return jnp.einsum("gid,gnd->gin", words, shared) - _offset(config)
+    return _scores(words, shared, config)
 
 
 def text_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:

@@ -8,16 +8,20 @@ import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.candidates import coordinations, listable_terms
+from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Mentions
 
 _LEAST_PASSAGES = 3
+_MOST_TOKENS, _MOST_PASSAGES = 2**23, 2**18  # of a sample
+_NAMED_PASSAGES = 300  # that a sample has of each category, if the corpus does
 
 
 @dataclasses.dataclass(frozen=True)
 class Occurrences:
     """Where the names and the candidate terms occur. None of it depends on the vectors."""
 
-    corpus: Corpus
+    rows: Int[np.ndarray, "passage"] | slice  # which of all the passages were counted
+    corpus: Corpus  # those passages
     mentions: Sequence[Mentions]
     ids: Int[np.ndarray, "candidate"]  # in the vocabulary
     passages: scipy.sparse.csr_array  # candidate x passage: 1 where it occurs, even in a phrase
@@ -30,11 +34,14 @@ class Occurrences:
 
 
 def count_occurrences(
-    corpus: Corpus,
+    spans: Passages,
     mentions: Sequence[Mentions],
     barred: Bool[np.ndarray, "vocab category"] | None = None,
 ) -> Occurrences:
-    vocabulary = corpus.vocabulary
+    """Count in all the passages, or in a sample of a large corpus."""
+    rows = sample_passages(spans, mentions)
+    corpus = spans.read(rows)
+    vocabulary, share = corpus.vocabulary, len(corpus) / max(len(spans), 1)
     counts = corpus.document_term()
     by_term = (counts @ vocabulary.contains).T.tocsr()
     by_term.data[:] = 1
@@ -49,6 +56,7 @@ def count_occurrences(
     named = (mentioned > 0).astype(np.float32)
     joined = coordinations(corpus, [found.seeds for found in mentions])[ids]
     return Occurrences(
+        rows=rows,
         corpus=corpus,
         mentions=mentions,
         ids=ids,
@@ -57,10 +65,27 @@ def count_occurrences(
         mentioned=mentioned,
         with_name=(passages @ (named / np.maximum(named.sum(1, keepdims=True), 1)) + 1)
         / (spread[ids, None] + 3).astype(np.float32),
-        coordinated=joined >= np.maximum(0.005 * vocabulary.counts[ids, None], 2),
+        coordinated=joined >= np.maximum(0.005 * share * vocabulary.counts[ids, None], 2),
         holds_name=np.where(is_mention[ids].any(1), is_mention[ids].argmax(1), -1),
         barred=np.zeros((len(ids), len(mentions)), bool) if barred is None else barred[ids],
     )
+
+
+def sample_passages(
+    spans: Passages, mentions: Sequence[Mentions] = ()
+) -> Int[np.ndarray, "passage"] | slice:
+    """Choose passages at random from a large corpus, and more of those that use a rare name."""
+    share = min(_MOST_TOKENS / max(spans.lengths.sum(), 1), _MOST_PASSAGES / max(len(spans), 1))
+    if share >= 1:
+        return slice(None)
+    lots = np.random.default_rng(0).random(len(spans), np.float32)
+    chosen, vocabulary = lots < share, spans.corpus.vocabulary
+    for mention in mentions:
+        if share * vocabulary.counts[mention.terms].sum() < 4 * _NAMED_PASSAGES:
+            terms = np.isin(np.arange(len(vocabulary)), mention.terms)
+            named = np.flatnonzero(spans.count(terms))
+            chosen[named[np.argsort(lots[named])[:_NAMED_PASSAGES]]] = True
+    return np.flatnonzero(chosen)
 
 
 def require_candidates(found: Occurrences) -> None:

@@ -22,7 +22,7 @@ class Proposal(NamedTuple):
     """A topic that has no name yet. Its first term would do as one."""
 
     terms: list[str]
-    rows: Int[np.ndarray, "document"]  # of the input, from 0
+    rows: Int[np.ndarray, "document"]  # of the input, from 0; on a large corpus, a sample
 
     def __repr__(self) -> str:
         return f"{', '.join(self.terms)} ({len(self.rows):,} documents)"
@@ -40,9 +40,10 @@ def propose_topics(
 
     The clusters that lie furthest out of scope, and are largest, come first.
     """
-    documents = space.passage_documents
+    found = count_occurrences(space.spans, find_mentions(space.corpus, categories))
+    documents, vectors = space.passage_documents[found.rows], space.passage_vectors[found.rows]
     outside = 1 - labelling.in_scope[documents].astype(np.float32)
-    vectors = unit_rows(space.passage_vectors - space.passage_vectors.mean(0))
+    vectors = unit_rows(vectors - vectors.mean(0))
     clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, seed, rounds=25)
     clusters = clusters[:, np.count_nonzero(clusters, axis=0) >= _LEAST_PASSAGES]
     centres = unit_rows(clusters.T @ vectors)
@@ -51,7 +52,6 @@ def propose_topics(
     uncovered = outside @ nearness / (nearness.sum(0) + 1e-9)
     order = np.argsort(-(uncovered**2) * np.sqrt(clusters.sum(0)))
 
-    found = count_occurrences(space.passages, find_mentions(space.corpus, categories))
     known = labelling.probabilities[documents] * (1 - outside)[:, None]
     labels = np.hstack([clusters[:, order], known]).astype(np.float32)
     support = found.passages @ labels

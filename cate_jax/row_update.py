@@ -15,11 +15,7 @@ class Touched(NamedTuple):
     """The rows that a step works on, laid out in slots. `None` stands for the whole table."""
 
     rows: Int[Array, "slot"] | None  # a slot that no row uses points past the table's end
-    slot_of: Int[Array, "row"] | None
-
-    def slots(self, ids: Int[Array, "..."]) -> Int[Array, "..."]:
-        ids = jnp.maximum(ids, 0)
-        return ids if self.slot_of is None else self.slot_of[ids]
+    slot_of: Int[Array, "row"]  # of the touched rows; the other entries mean nothing
 
     def take(self, table: Array) -> Array:
         return table if self.rows is None else jnp.take(table, self.rows, axis=0, mode="clip")
@@ -28,18 +24,23 @@ class Touched(NamedTuple):
         return rows if self.rows is None else table.at[self.rows].set(rows, mode="drop")
 
     def add(self, total: Array, ids: Int[Array, "..."], gradients: Array) -> Array:
-        """Add gradients to their rows' slots. An id of -1 must come with a zero gradient."""
-        flat = gradients.reshape(-1, *total.shape[1:])
-        return total.at[self.slots(ids.ravel())].add(flat, mode="promise_in_bounds")
+        """Add gradients to their rows' slots, but for those with an id of -1."""
+        ids = ids.ravel()
+        slots = ids if self.rows is None else jnp.where(ids < 0, -1, self.slot_of[ids])
+        flat = gradients.reshape(-1, *total.shape[1:]).astype(total.dtype)
+        return total.at[slots].add(flat, mode="drop", wrap_negative_indices=False)
 
 
-def touched_rows(size: int, *ids: Int[Array, "..."]) -> Touched:
-    """Give each distinct id the slot of its last occurrence, which needs no sort."""
-    flat = jnp.maximum(jnp.concatenate([part.ravel() for part in ids]), 0)
+def touched_rows(scratch: Int[Array, "row"], *ids: Int[Array, "..."]) -> Touched:
+    """Give each distinct id the slot of its last occurrence, which needs no sort.
+
+    `scratch` may hold anything. Only the touched entries are written, so pass the last `slot_of`.
+    """
+    flat, size = jnp.concatenate([part.ravel() for part in ids]), len(scratch)
     if size <= _WHOLE_TABLE_RATIO * len(flat):
-        return Touched(None, None)
-    slots = jnp.arange(len(flat))
-    slot_of = jnp.zeros(size, slots.dtype).at[flat].max(slots, mode="promise_in_bounds")
+        return Touched(None, scratch)
+    flat, slots = jnp.where(flat < 0, size, flat), jnp.arange(len(flat), dtype=scratch.dtype)
+    slot_of = scratch.at[flat].set(0, mode="drop").at[flat].max(slots, mode="drop")
     return Touched(jnp.where(slot_of[flat] == slots, flat, size), slot_of)
 
 

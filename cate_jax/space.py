@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.candidates import unit_rows
-from cate_jax.passages import cut_passages
+from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Vocabulary
 from topic_core.categories import nearest_spellings
 from topic_core.text.corpus import assemble_corpus, encode_words
@@ -26,14 +26,22 @@ class Space:
     specificity: Float[np.ndarray, "vocab"]
     passage_vectors: Float[np.ndarray, "passage dim"]
     passage_counts: Int[np.ndarray, "document"]
+    # It spares encoding `words` again.
+    known_corpus: Corpus | None = dataclasses.field(default=None, kw_only=True)
 
     @functools.cached_property
     def corpus(self) -> Corpus:
-        return encode_words(self.words, self.vocabulary)
+        known = self.known_corpus
+        return encode_words(self.words, self.vocabulary) if known is None else known
+
+    @functools.cached_property
+    def spans(self) -> Passages:
+        return Passages.cut(self.corpus, self.passage_counts)
 
     @functools.cached_property
     def passages(self) -> Corpus:
-        return cut_passages(self.corpus, self.passage_counts)
+        """All the passages, in memory."""
+        return self.spans.read()
 
     @property
     def trained(self) -> Bool[np.ndarray, "vocab"]:
@@ -58,9 +66,9 @@ class Space:
         """Return the space with the passages of these documents alone."""
         vectors = self.passage_vectors[documents[self.passage_documents]]
         counts = self.passage_counts * documents
-        part = dataclasses.replace(self, passage_vectors=vectors, passage_counts=counts)
-        vars(part)["corpus"] = self.corpus
-        return part
+        return dataclasses.replace(
+            self, passage_vectors=vectors, passage_counts=counts, known_corpus=self.corpus
+        )
 
     def term_id(self, typed: str) -> int:
         """Return the id of a term that has a vector, or raise `InputError` with suggestions."""
@@ -88,18 +96,15 @@ class Space:
             for table in (self.word_vectors, self.context_vectors, self.specificity)
         )
         fresh = np.flatnonzero((specificity == 0) & (~new.is_stop | np.isin(new.terms, wanted)))
-        uses = cut_passages(corpus, self.passage_counts).document_term() @ new.contains[:, fresh]
-        centred = self.passage_vectors - self.passage_vectors.mean(0)
-        words[fresh] = unit_rows(
-            unit_rows(uses.T @ centred) + unit_rows(new.contains[fresh] @ words)
-        )
+        uses = Passages.cut(corpus, self.passage_counts).uses(fresh).T
+        around = uses @ self.passage_vectors - np.outer(uses.sum(1), self.passage_vectors.mean(0))
+        words[fresh] = unit_rows(unit_rows(around) + unit_rows(new.contains[fresh] @ words))
         specificity[fresh] = np.median(self.specificity[self.trained])
-        space = dataclasses.replace(
+        return dataclasses.replace(
             self,
             vocabulary=new,
             word_vectors=words,
             context_vectors=contexts,
             specificity=specificity,
+            known_corpus=corpus,
         )
-        vars(space)["corpus"] = corpus
-        return space

@@ -8,27 +8,29 @@ from typing import TypeVar
 
 import numpy as np
 import scipy.sparse
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from cate_jax.candidates import unit_rows
 from cate_jax.config import Config
 from cate_jax.objective import Parameters
+from cate_jax.passages import Passages
 from topic_core import Corpus
 
 _Lengths = TypeVar("_Lengths", np.ndarray, Array)
 
 _WINDOW = 3  # near words tell what kind of thing a term is; far ones only tell its theme
 _OWN_WEIGHT = 0.03  # small, because a term's own fit varies far more than the mean of its peers'
-_CHUNK_TOKENS = 2**20
+_MOST_USES, _LEAST_CAP = 5_000_000, 10
 
 
 def estimate_specificity(
-    passages: Corpus, parameters: Parameters, trained: Bool[np.ndarray, "vocab"], config: Config
+    passages: Passages, parameters: Parameters, trained: Bool[np.ndarray, "vocab"], config: Config
 ) -> Float[np.ndarray, "vocab"]:
     """Return κ, which is positive for the `trained` terms and zero for the rest."""
-    if config.optimiser == "sgd":  # the paper's algorithm reports the κ that it learned
+    if not config.estimate_specificity:
         return np.exp(parameters.log_specificity) * trained
-    contexts = count_contexts(passages, trained, _WINDOW)
+    shares = _sampled_shares(passages.corpus.vocabulary.counts * trained)
+    contexts = _count_around(passages, trained, _WINDOW, shares)
     own = np.log(context_concentration(contexts, np.asarray(parameters.word_vectors)))
     # A few contexts always look concentrated, so by its own alone a rare general word ("artefact")
     # seems narrower than a common specific one ("car"). Terms used in the same way correct that.
@@ -51,18 +53,39 @@ def count_contexts(
 
     Other tokens take up places too. The matrix is symmetric.
     """
-    shape = (len(terms), len(terms))
-    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), corpus.lengths)
-    following = scipy.sparse.csr_array(shape, dtype=np.float32)
-    for start in range(0, len(documents), _CHUNK_TOKENS):
-        for distance in range(1, window + 1):
-            part = slice(start, start + _CHUNK_TOKENS + distance)
-            tokens, used = corpus.tokens[part], terms[corpus.tokens[part]]
-            together = documents[part][:-distance] == documents[part][distance:]
-            first = np.flatnonzero(together & used[:-distance] & used[distance:])
-            entries = (np.ones(len(first), np.float32), (tokens[first], tokens[first + distance]))
-            following += scipy.sparse.csr_array(entries, shape=shape)
-    return following + following.T
+    return _count_around(Passages.whole(corpus), terms, window, terms.astype(np.float32))
+
+
+def _count_around(
+    passages: Passages,
+    terms: Bool[np.ndarray, "vocab"],
+    window: int,
+    shares: Float[np.ndarray, "vocab"],
+) -> scipy.sparse.csr_array:
+    """Count in each term's row the contexts of a random share of its uses."""
+
+    def pairs_in(part: Corpus) -> Int[np.ndarray, "2 pair"]:
+        tokens, used = part.tokens, np.pad(terms[part.tokens], (0, window))
+        documents = np.pad(np.repeat(np.arange(len(part), dtype="i4"), part.lengths), (0, window))
+        lots = np.random.default_rng(tokens[:100]).random(len(tokens), np.float32)
+        centres, pairs = np.flatnonzero(lots < shares[tokens]), []
+        for distance in (*range(-window, 0), *range(1, window + 1)):
+            near = centres + distance  # past either end lies the padding
+            own = centres[used[near] & (documents[near] == documents[centres])]
+            pairs.append(np.stack([tokens[own], tokens[own + distance]]))
+        return np.hstack(pairs)
+
+    rows, columns = np.hstack(list(passages.map(pairs_in)))
+    entries = (np.ones(len(rows), np.float32), (rows, columns))
+    return scipy.sparse.csr_array(entries, shape=(len(terms), len(terms)))
+
+
+def _sampled_shares(counts: np.ndarray) -> Float[np.ndarray, "vocab"]:
+    """Cap the uses of the commonest terms so that `_MOST_USES` are left. Rare ones keep all."""
+    ordered = np.sort(counts)
+    totals = np.cumsum(ordered) + ordered * np.arange(len(ordered))[::-1]
+    cap = max(ordered[totals <= _MOST_USES].max(initial=0), _LEAST_CAP)
+    return np.minimum(cap / np.maximum(counts, 1), counts > 0).astype(np.float32)
 
 
 def context_concentration(
@@ -76,7 +99,7 @@ def context_concentration(
     totals = contexts.sum(1)
     if not totals.any():
         return np.ones(len(totals), np.float32)
-    directions = unit_rows(word_vectors - totals @ word_vectors / totals.sum())
+    directions = unit_rows(word_vectors - contexts.sum(0) @ word_vectors / totals.sum())
     # One more context, of length zero, keeps κ finite where all of a term's contexts are the same.
     mean_length = np.linalg.norm(contexts @ directions, axis=1) / (totals + 1)
     kappa = vmf_concentration(np.clip(mean_length, 1e-3, 0.999), word_vectors.shape[1])

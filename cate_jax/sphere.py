@@ -52,13 +52,35 @@ def scale_by_row_adagrad(initial: float = 1e-2) -> optax.GradientTransformation:
 def sphere_sgd(
     learning_rate: optax.ScalarOrSchedule, adaptive: bool = False
 ) -> optax.GradientTransformation:
-    """SGD on unit-length rows: plain, or with row-wise Adagrad steps if `adaptive`."""
-    return optax.chain(
-        project_on_tangent(),
+    """SGD on unit-length rows: plain, or with row-wise Adagrad steps if `adaptive`.
+
+    It equals the chain of `project_on_tangent`, `scale_by_row_adagrad`, the rate and
+    `retract_to_sphere`. The middle two only scale a row, so they run on the tangent's length alone,
+    and the rows are read twice and not five times.
+    """
+    scale = optax.chain(
         scale_by_row_adagrad() if adaptive else optax.identity(),
         optax.scale_by_learning_rate(learning_rate),
-        retract_to_sphere(),
     )
+
+    def step(x: Array, g: Array, along: Array, tangent: Array, length: Array) -> Array:
+        shrink = jax.lax.rsqrt(_dot(x, x) + length**2)
+        of_g = shrink * length / tangent
+        return (shrink - of_g * along - 1) * x + of_g * g
+
+    def update(updates: Any, state: Any, params: Any = None) -> tuple[Any, Any]:
+        along = jax.tree.map(_dot, updates, params)
+        tangent = jax.tree.map(_tangent_length, updates, along)
+        lengths, state = scale.update(tangent, state)
+        return jax.tree.map(step, params, updates, along, tangent, lengths), state
+
+    return optax.GradientTransformation(scale.init, update)
+
+
+def _tangent_length(g: Array, along: Array) -> Array:
+    """What rounding leaves of a gradient along x must not be taken for a direction."""
+    squared = _dot(g, g)
+    return jnp.sqrt(jnp.maximum(squared - along**2, 1e-6 * squared + 1e-30))
 
 
 def _dot(a: Array, b: Any) -> Array:

@@ -16,12 +16,11 @@ from scipy.special import expit, log_softmax, softmax
 from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Classifier
 from cate_jax.evidence import Evidence
-from cate_jax.features import term_counts, tf_idf, weighted_counts
-from cate_jax.linear import fit_linear
+from cate_jax.features import tf_idf, weighted_counts
+from cate_jax.linear import linear_fitter
 from cate_jax.occurrences import Occurrences
 from cate_jax.space import Space
 from cate_jax.themes import Themes, spherical_clusters
-from topic_core.sparse import SparseMatrix
 
 _OTHER_THEMES = 10
 _TRUSTED_AGREEMENT = 0.6
@@ -31,7 +30,8 @@ def train_classifier(
     found: Occurrences, evidence: Evidence, space: Space, terms: Sequence[Sequence[int]], seed: int
 ) -> Classifier:
     """`terms` holds each category's best term ids."""
-    counts = term_counts(found.corpus)
+    own_counts = weighted_counts(found.corpus)
+    counts = own_counts @ found.corpus.vocabulary.contains
     spread = np.bincount(counts.indices, minlength=counts.shape[1])
     names = [mention.terms for mention in found.mentions]
     is_name = np.isin(np.arange(len(spread)), np.concatenate(names))
@@ -40,22 +40,20 @@ def train_classifier(
     features = tf_idf(counts, idf)
     listed = _root_counts(counts, terms)
     del counts
-    on_device = SparseMatrix.from_scipy(features)
+    fit_linear = linear_fitter(features, space.centred_vectors, usable)
 
     def fit(
         visible: np.ndarray, labels: np.ndarray, scope: np.ndarray, penalty: float
     ) -> Classifier:
-        inputs = (array.astype(np.float32) for array in (visible, labels, scope))
-        fitted = fit_linear(on_device, space.centred_vectors, *inputs, penalty)
-        return Classifier(idf, *map(np.asarray, fitted))
+        return Classifier(idf, *fit_linear(visible, labels, scope, penalty))
 
     named = (found.mentioned > 0) / np.maximum((found.mentioned > 0).sum(1, keepdims=True), 1)
     guesser = fit(usable & ~is_name, named, named.sum(1), penalty=3.0)
     guesses = log_softmax((features @ guesser.weights + guesser.bias)[:, :-1], 1)
     by_lexicon = np.maximum(evidence.votes - evidence.name_votes, 0)
-    marks = 2 * _root_counts(weighted_counts(found.corpus), names) + by_lexicon
+    marks = 2 * _root_counts(own_counts, names) + by_lexicon
     marks += 1.5 * listed
-    vectors = space.passage_vectors + 0.5 * unit_rows(features @ space.centred_vectors)
+    vectors = space.passage_vectors[found.rows] + 0.5 * unit_rows(features @ space.centred_vectors)
     by_theme, theme_scope = _theme_logits(vectors, evidence, seed)
 
     agreements = [_agreement(s, named) for s in (by_theme, by_lexicon + 0.01 * by_theme)]

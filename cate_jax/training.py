@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
+from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from cate_jax.batches import Stream, sample_batch
 from cate_jax.config import Config
-from cate_jax.objective import Batch, Parameters, gather_rows, text_loss, topic_loss, topic_weight
-from cate_jax.row_update import Touched, touched_rows, update_rows
+from cate_jax.gradients import text_gradients, topic_gradients
+from cate_jax.noise import random_bits
+from cate_jax.objective import Batch, Parameters
+from cate_jax.row_update import touched_rows, update_rows
 from cate_jax.sphere import normalise, scale_by_row_adagrad, sphere_sgd
 
 _SPECIFICITY_RANGE = (1e-3, 1e3)
@@ -32,13 +35,16 @@ class State(NamedTuple):
     parameters: Parameters
     optimiser_states: tuple[Any, ...]  # one for each table of `parameters`
     step: Int[Array, ""]
+    loss: Float[Array, ""]  # of the text, per word, on a part of the last batch before its step
+    scratch: tuple[Int[Array, "row"], ...]  # kept so that no step has to clear a whole table
 
 
-def make_optimisers(config: Config, total_steps: int) -> Optimisers:
+def make_optimisers(config: Config, total_steps: Int[Array, ""] | int) -> Optimisers:
     """Return the config's optimisers, with rates that fall in a line to zero."""
-    vector_rate = optax.linear_schedule(config.learning_rate, 0.0, total_steps)
-    specificity_rate = optax.linear_schedule(config.specificity_rate, 0.0, total_steps)
     adaptive = config.optimiser == "adagrad"
+
+    def falling(rate: float) -> optax.Schedule:  # optax's own needs a static number of steps
+        return lambda count: rate * jnp.maximum(1 - count / total_steps, 0)
 
     def move(update: Array, log_kappa: Any) -> Array:
         kappa = jnp.exp(log_kappa)
@@ -47,10 +53,10 @@ def make_optimisers(config: Config, total_steps: int) -> Optimisers:
         return jnp.where(update == 0, 0, jnp.log(jnp.clip(moved, *_SPECIFICITY_RANGE)) - log_kappa)
 
     return Optimisers(
-        vectors=sphere_sgd(vector_rate, adaptive),
+        vectors=sphere_sgd(falling(config.learning_rate), adaptive),
         specificity=optax.chain(
             scale_by_row_adagrad() if adaptive else optax.identity(),
-            optax.scale_by_learning_rate(specificity_rate),
+            optax.scale_by_learning_rate(falling(config.specificity_rate)),
             optax.stateless_with_tree_map(move),
         ),
     )
@@ -60,16 +66,23 @@ def init(
     key: PRNGKeyArray, terms: int, documents: int, categories: int, config: Config
 ) -> Parameters:
     """Return random unit vectors, and the same κ for every word."""
-    bounds = [terms, 2 * terms, 2 * terms + documents]
-    shape = (bounds[-1] + categories, config.dimension)
-    tables = jnp.split(normalise(jax.random.uniform(key, shape, minval=-1)), bounds)
+
+    def table(number: int, rows: int) -> Array:
+        bits = random_bits(
+            key, -1 - number, jnp.arange(rows)[:, None], jnp.arange(config.dimension)
+        )
+        return normalise(bits.astype(jnp.int32).astype(float) / 2.0**31)
+
+    tables = [table(*sized) for sized in enumerate((terms, terms, documents, categories))]
     log_specificity = jnp.full(terms, math.log(config.initial_specificity), tables[0].dtype)
     return Parameters._make([*tables, log_specificity])
 
 
 def init_state(parameters: Parameters, optimisers: Optimisers) -> State:
     states = (o.init(table) for o, table in zip(optimisers.by_table(), parameters, strict=True))
-    return State(parameters, tuple(states), jnp.zeros((), jnp.int32))
+    loss = jnp.zeros((), parameters.word_vectors.dtype)
+    scratch = (jnp.zeros(len(table), jnp.int32) for table in parameters[:3])
+    return State(parameters, tuple(states), jnp.zeros((), jnp.int32), loss, tuple(scratch))
 
 
 def step(
@@ -79,77 +92,72 @@ def step(
     optimisers: Optimisers,
     config: Config,
     pieces: int = 1,
+    axis: str | None = None,
 ) -> State:
     """Take one step down `loss`, reading and writing only the rows that the batch touches.
 
     The gradient is summed over `pieces` equal parts of the batch, which changes only the speed.
+    Inside `jax.shard_map`, the devices along `axis` share those parts, and all take the same step.
     """
     parameters = state.parameters
-    size = len(parameters.word_vectors)
-    words = touched_rows(size, batch.words, terms)
-    contexts = touched_rows(size, batch.words, batch.negative_words)
-    documents = touched_rows(len(parameters.document_vectors), batch.documents)
-    touched = (words, contexts, documents, Touched(None, None), words)
-
-    def add_piece(totals: tuple[Array, ...], piece: Batch) -> tuple[tuple[Array, ...], None]:
-        rows = jax.grad(text_loss)(gather_rows(parameters, piece), piece, config)
-        context_total = contexts.add(totals[1], piece.words, rows.contexts)
-        return (
-            words.add(totals[0], piece.words, rows.words),
-            contexts.add(context_total, piece.negative_words, rows.negative_words),
-            documents.add(totals[2], piece.documents, rows.documents),
-        ), None
-
-    zeros = tuple(jnp.zeros_like(t.take(p)) for t, p in zip(touched[:3], parameters, strict=False))
-    split = jax.tree.map(lambda ids: ids.reshape(pieces, -1, *ids.shape[1:]), batch)
-    (scaled, context_gradient, document_gradient), _ = jax.lax.scan(add_piece, zeros, split)
-
-    # The text loss sees only κu, so its gradient in log κ is the radial part of that in u.
-    word_gradient = jnp.exp(words.take(parameters.log_specificity))[:, None] * scaled
-    specificity_gradient = jnp.sum(word_gradient * words.take(parameters.word_vectors), axis=-1)
-    term_gradient, category_gradient = jax.grad(topic_loss, (0, 1))(
-        parameters.word_vectors[terms],
-        parameters.category_vectors,
-        terms >= 0,
-        config.topic_sharpness,
+    words = touched_rows(state.scratch[0], batch.words, terms)
+    contexts = touched_rows(state.scratch[1], batch.words, batch.negative_words)
+    documents = touched_rows(state.scratch[2], batch.documents)
+    touched = (words, contexts, documents, words._replace(rows=None), words)
+    word_gradient, context_gradient, document_gradient, loss = text_gradients(
+        parameters, batch, touched[:3], config, pieces, axis
     )
-    weight = topic_weight(batch, config)
+    term_gradient, category_gradient, topical = topic_gradients(parameters, batch, terms, config)
+    word_gradient = words.add(word_gradient, terms, term_gradient)
+    # The text loss sees only κu, so its gradient in log κ is the radial part of that in u. It is
+    # taken from the whole gradient's, which the sphere's optimiser needs anyway.
+    radial = jnp.sum(word_gradient * words.take(parameters.word_vectors), axis=-1)
+    specificity_gradient = words.add(radial, terms, -topical)
     gradients = (
-        words.add(word_gradient, terms, weight * term_gradient),
+        word_gradient,
         context_gradient,
         document_gradient,
-        weight * category_gradient,
+        category_gradient,
         specificity_gradient,
     )
     inputs = (optimisers.by_table(), parameters, state.optimiser_states, touched, gradients)
     tables, states = zip(*map(update_rows, *inputs), strict=True)
-    return State(Parameters._make(tables), states, state.step + 1)
+    scratch = tuple(own.slot_of for own in touched[:3])
+    return State(Parameters._make(tables), states, state.step + 1, loss, scratch)
 
 
-@functools.partial(jax.jit, static_argnames=("config", "total_steps"), donate_argnames="state")
+@functools.partial(jax.jit, static_argnames=("config", "mesh"), donate_argnames="state")
 def train_steps(
     state: State,
     stream: Stream,
     terms: Int[Array, "category term"],
     key: PRNGKeyArray,
     count: Int[Array, ""] | int,
+    total_steps: Int[Array, ""] | int,
     *,
     config: Config,
-    total_steps: int,
+    mesh: Mesh | None = None,
 ) -> tuple[State, Float[Array, ""]]:
-    """Take `count` steps on the device, and return the text loss per word just before the last.
+    """Take `count` steps, and return the mean of their losses.
 
-    That loss is taken on a part of the batch. `state` is donated: use the one returned.
+    `state` is donated: use the one returned. The devices of a `mesh` with one axis share each
+    batch, and each holds the whole state.
     """
-    optimisers = make_optimisers(config, total_steps)
+    axis = mesh.axis_names[0] if mesh and mesh.size > 1 else None
 
-    def advance(_: Any, carry: tuple[State, Array]) -> tuple[State, Array]:
-        state, _ = carry
-        batch = sample_batch(stream, key, state.step)
-        part = jax.tree.map(lambda ids: ids[:8], batch)
-        value = text_loss(gather_rows(state.parameters, part), part, config)
-        value /= jnp.maximum(jnp.sum(part.words >= 0), 1)
-        return step(state, batch, terms, optimisers, config, stream.layout.pieces), value
+    def run(state: State, *inputs: Any) -> tuple[State, Array]:
+        stream, terms, key, count, total_steps = inputs
+        optimisers = make_optimisers(config, total_steps)
 
-    start = jnp.zeros((), state.parameters.word_vectors.dtype)
-    return jax.lax.fori_loop(0, count, advance, (state, start))
+        def advance(_: Any, carry: tuple[State, Array]) -> tuple[State, Array]:
+            state, mean = carry
+            batch = sample_batch(stream, key, state.step)
+            state = step(state, batch, terms, optimisers, config, stream.layout.pieces, axis)
+            return state, mean + state.loss / count
+
+        return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros_like(state.loss)))
+
+    if axis:
+        whole = PartitionSpec()
+        run = jax.shard_map(run, mesh=mesh, in_specs=whole, out_specs=whole, check_vma=False)
+    return run(state, stream, terms, key, count, total_steps)

@@ -15,11 +15,13 @@ from typing import Any
 
 from experiments.command import parse_flags, run_command, take_settings
 from experiments.configs import config_names, read_config
+from experiments.hosts import Hosts
 from experiments.inputs import Inputs, listed_lines
 from experiments.jobs import Request, load_jobs
 from experiments.options import FileOptions, RunOptions
 from experiments.outputs import check_output
 from topic_core import InputError, TextSettings, Timer, setting
+from topic_core.text.files import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +36,7 @@ def main(arguments: Sequence[str]) -> None:
         "Config": _Choice(),
         "Input and output": FileOptions(),
         "What to run": RunOptions(),
+        "Several hosts": Hosts(),
         "Text (a model may have other defaults)": TextSettings(),
     }
     for name, job in jobs.items():
@@ -46,6 +49,7 @@ def main(arguments: Sequence[str]) -> None:
 
     files = FileOptions(**take_settings(values, FileOptions))
     run = RunOptions(**take_settings(values, RunOptions))
+    hosts = Hosts(**take_settings(values, Hosts))
     job = jobs[run.model]
     make_config = type(job.CONFIG).paper if run.paper else type(job.CONFIG)
     config = make_config(**take_settings(values, job.CONFIG))
@@ -57,9 +61,10 @@ def main(arguments: Sequence[str]) -> None:
         raise InputError(f"{run.model} has no setting {', '.join(values)}. --help lists its own.")
     if files.corpus and getattr(options, "saved_model", ""):
         raise InputError("A saved model brings its own corpus. Leave out --corpus.")
-    folder = Path(files.output or Path("results", Path(config_name).stem)).expanduser()
+    folder = user_path(files.output or Path("results", Path(config_name).stem))
     check_output(folder, saves_model=hasattr(job, "apply"))
 
+    is_first = hosts.join()
     inputs = Inputs(files, run, Timer())
     checkpoints = folder / ".checkpoints"
     request = Request(
@@ -70,8 +75,11 @@ def main(arguments: Sequence[str]) -> None:
         options,
         files.progress,
         checkpoints,
+        run.data_dir,
     )
     outputs = job.run(request)
+    if not is_first:
+        return
 
     from experiments.finish import finish  # not needed for --help or a mistyped flag
     from topic_core.checkpoints import remove_checkpoints

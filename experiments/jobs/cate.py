@@ -1,6 +1,7 @@
 """CatE for the commands."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 import cate_jax
@@ -38,6 +39,7 @@ def run(request: Request) -> Outputs:
         text_settings=request.text_settings,
         pretrained=options.pretrained or None,
         progress=request.progress,
+        checkpoint_dir=request.checkpoint_dir,
     )
     return result_outputs(result, options)
 
@@ -58,7 +60,7 @@ def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Out
     )
 
 
-def apply(model: Path, texts: list[str]) -> Outputs:
+def apply(model: Path, texts: Sequence[str]) -> Outputs:
     timer = Timer()
     with timer("load"):
         result = cate_jax.load(model)

@@ -13,7 +13,9 @@ from topic_core import InputError, TextSettings, Timer, check_settings, setting
 class Options:
     """What only lexical entailment reads."""
 
-    pairs: str = setting("", "File of word pairs: hyponym and hypernym, one pair a row.")
+    pairs: str = setting(
+        "", "File of word pairs: hyponym and hypernym, one pair a row; BLESS unless given."
+    )
     saved_model: str = setting("", "Model folder of a CatE run, to use in place of training.")
     vec_norm: bool = setting(True, "Also train skip-gram, for the Vec-Norm baseline.")
 
@@ -28,16 +30,15 @@ OPTIONS = Options()
 
 def run(request: Request) -> Outputs:
     options, config, timer = request.options, request.config, Timer()
-    if not options.pairs:
-        raise InputError("Entailment needs word pairs: give --pairs=FILE, with one pair a row.")
     if request.categories:
         raise InputError("Entailment uses no categories. Leave out --categories.")
 
     from cate_jax import entailment
-    from cate_jax.batches import trained_terms
+    from cate_jax.streams import trained_terms
+    from experiments.datasets.bless import load_pairs
     from topic_core import build_corpus
 
-    pairs = entailment.read_pairs(options.pairs)
+    pairs = load_pairs(options.pairs, request.data_dir)
     if options.saved_model:
         with timer("load"):
             result = cate_jax.load(options.saved_model)
@@ -47,7 +48,13 @@ def run(request: Request) -> Outputs:
         with timer("tokenise"):
             corpus = build_corpus(texts, request.text_settings)
         entailment.find_pairs(pairs, corpus.vocabulary, trained_terms(corpus, config))  # fail early
-        space = cate_jax.embed(corpus, config, progress=request.progress, timer=timer)
+        space = cate_jax.embed(
+            corpus,
+            config,
+            progress=request.progress,
+            timer=timer,
+            checkpoint_dir=request.checkpoint_dir,
+        )
     if request.progress and options.vec_norm:
         print("Running the baselines. --novec_norm skips the slow one.", file=sys.stderr)
     with timer("compare"):

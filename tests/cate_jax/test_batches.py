@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from cate_jax import Config, make_stream, sample_batch
-from cate_jax.passages import count_passages, cut_passages
+from cate_jax.passages import Passages, count_passages
 from topic_core import build_corpus
 
 
@@ -13,7 +13,7 @@ def corpus(themed):
 
 
 def epoch(stream, number=0):
-    steps = stream.layout.steps_per_epoch
+    steps = stream.pace.steps
     sample = jax.jit(jax.vmap(lambda step: sample_batch(stream, jax.random.key(0), step)))
     return jax.device_get(sample(number * steps + np.arange(steps)))
 
@@ -46,7 +46,7 @@ def test_subsampling_and_negatives_follow_word2vec(corpus):
 def test_long_documents_are_cut_and_empty_ones_dropped():
     corpus = build_corpus(["x " * 19, "the " * 9, "", "y " * 35])
     parts = count_passages(corpus, ~corpus.vocabulary.is_stop, length=10)
-    passages = cut_passages(corpus, parts)
+    passages = Passages.cut(corpus, parts).read()
     assert parts.tolist() == [1, 0, 0, 3]
     assert passages.lengths.tolist() == [19, 11, 12, 12]
     assert "".join(corpus.vocabulary.terms[t] for t in passages.tokens) == "x" * 19 + "y" * 35

@@ -4,8 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from cate_jax.classifier import _deciding_terms
-from cate_jax.linear import fit_linear
-from topic_core.sparse import SparseMatrix
+from cate_jax.linear import linear_fitter
 
 
 def test_new_documents_get_their_theme_its_terms_and_a_scope(fitted, themed):
@@ -56,11 +55,10 @@ def test_the_linear_fit_is_logistic_regression():
     features = random.random((400, 12)) * (random.random((400, 12)) < 0.3)
     classes = (features @ random.normal(size=(12, 3)) * 3 + random.gumbel(size=(400, 3))).argmax(1)
     visible = np.arange(12) > 0
-    weights, bias = fit_linear(
-        SparseMatrix.from_scipy(scipy.sparse.csr_array(features)),
-        *(np.zeros((12, 2)), visible * 1.0, np.eye(3)[classes], 1.0 * (classes == 0), 1.0),
-    )
-    assert not weights[0].any()
+    fit = linear_fitter(scipy.sparse.csr_array(features), np.zeros((12, 2)), np.arange(12) != 5)
+    weights, bias = fit(visible, np.eye(3)[classes], classes == 0, 1.0)
+    visible[5] = False
+    assert not weights[[0, 5]].any()
     for columns, target in ((slice(0, 3), classes), (slice(3, 4), classes == 0)):
         reference = LogisticRegression().fit(features * visible, target).coef_.T
         own = np.asarray(weights[:, columns])

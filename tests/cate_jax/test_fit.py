@@ -104,9 +104,7 @@ def test_the_pure_functions_train_on_their_own(themed):
     def run(counts):
         current = jax.tree.map(np.array, state)
         for count in counts:
-            current, _ = cate_jax.train_steps(
-                current, stream, terms, key, count, config=config, total_steps=40
-            )
+            current, _ = cate_jax.train_steps(current, stream, terms, key, count, 40, config=config)
         return current
 
     whole, halves = run([40]), run([15, 25])

@@ -88,13 +88,13 @@ def test_steps_on_rows_equal_optax_steps_on_the_whole_gradient(config, size):
         parts = zip(optimisers.by_table(), gradient, state[1], state.parameters, strict=True)
         updates, states = zip(*(o.update(g, s, p) for o, g, s, p in parts), strict=True)
         moved = optax.apply_updates(state.parameters, cate_jax.Parameters(*updates))
-        return cate_jax.State(moved, states, state.step + 1)
+        return cate_jax.State(moved, states, state.step + 1, None, ())
 
     for seed in (1, 2):
         batch = example(seed, size, size)[1]
         state, expected = step(state, batch), plain_step(expected, batch)
     assert not np.allclose(state.parameters.word_vectors, parameters.word_vectors, atol=1e-2)
-    for got, wanted in zip(jax.tree.leaves(state), jax.tree.leaves(expected), strict=True):
+    for got, wanted in zip(jax.tree.leaves(state[:3]), jax.tree.leaves(expected), strict=True):
         np.testing.assert_allclose(got, wanted, rtol=2e-3, atol=2e-4)
 
 

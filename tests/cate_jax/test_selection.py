@@ -70,7 +70,7 @@ def test_no_term_is_in_two_lists(cluttered):
 def test_a_list_that_belongs_elsewhere_is_flagged_and_reined_in(fitted, themed):
     space, index = fitted.space, fitted.vocabulary.index
     mentions = find_mentions(space.corpus, parse_categories("cooking, football"))
-    found = count_occurrences(space.passages, mentions)
+    found = count_occurrences(space.spans, mentions)
     evidence = gather_evidence(found, space.word_vectors, space.passage_vectors)
     lists = [[index[t] for t in own] for own in (["oven", "garlic"], ["mast", "keel"])]
     assert drifted(found, evidence, space.word_vectors, lists).tolist() == [False, True]

@@ -6,6 +6,7 @@ import scipy.sparse
 import scipy.stats
 
 from cate_jax import Config, Parameters, specificity
+from cate_jax.passages import Passages
 from topic_core import TextSettings, build_corpus
 
 EVERY_WORD = TextSettings(min_count=1, phrases=False)
@@ -20,7 +21,7 @@ def random_parameters(terms, dimension=16):
 
 @pytest.mark.parametrize(("window", "chunk"), [(1, 1000), (3, 1000), (3, 7), (4, 2)])
 def test_contexts_match_a_loop_over_pairs(window, chunk, monkeypatch):
-    monkeypatch.setattr(specificity, "_CHUNK_TOKENS", chunk)
+    monkeypatch.setattr("cate_jax.passages._PART_TOKENS", chunk)
     random = np.random.default_rng(window)
     words = ["the", "of", "ant", "bee", "cow", "doe"]
     texts = [" ".join(random.choice(words, random.integers(12))) for _ in range(20)]
@@ -67,7 +68,7 @@ def test_kappa_is_positive_and_finite_for_terms_with_no_or_one_context(texts):
     corpus = build_corpus(texts, EVERY_WORD)
     trained = ~corpus.vocabulary.is_stop
     parameters = random_parameters(len(trained))
-    kappa = specificity.estimate_specificity(corpus, parameters, trained, Config())
+    kappa = specificity.estimate_specificity(Passages.whole(corpus), parameters, trained, Config())
     assert np.isfinite(kappa).all()
     np.testing.assert_array_equal(kappa > 0, trained)
 

@@ -43,5 +43,3 @@ def test_useless_pairs_are_refused_before_training(flags, tmp_path, monkeypatch)
     (tmp_path / "pairs.csv").write_text("zzz,keel\n")
     with pytest.raises(InputError, match="No pair has both words"):
         run.main([*flags, f"--corpus={tmp_path / 'texts.txt'}"])
-    with pytest.raises(InputError, match="--pairs"):
-        run.main([*flags, "--pairs="])
