@@ -99,8 +99,9 @@ def test_vmap_over_starts_matches_one_at_a_time():
 
 def test_restarts_keep_the_lowest_loss():
     dense = np.float32(np.random.default_rng(0).random((30, 50)) < 0.1)
-    one, many = (factors_of(dense, 6, Config(start="random", restarts=n)) for n in (1, 8))
-    assert many.losses[-1] < one.losses[-1]
+    configs = [Config(start="random", restarts=n, max_iterations=5) for n in (1, 8)]
+    one, many = (factors_of(dense, 6, config) for config in configs)
+    assert many.losses[-1] < 0.999 * one.losses[-1]
 
 
 def test_nndsvd_matches_an_exact_svd():
