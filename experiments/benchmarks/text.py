@@ -1,10 +1,12 @@
 """Seconds and memory from a text file to a `Corpus`, as the file grows."""
 
+import multiprocessing
 import os
 import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,9 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     for words in _SIZES:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "texts.txt")
-            write_resampled(source, path, words, words // _DOCUMENT_WORDS)
+            # In another process, because a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                pool.submit(write_resampled, source, path, words, words // _DOCUMENT_WORDS).result()
             command = [sys.executable, "-c", _SCRIPT, os.fspath(path)]
             caches = (f"{folder}/cache{number}" for number in range(options.repeats))
             seconds, peaks = zip(*(time_command([*command, own]) for own in caches), strict=True)
