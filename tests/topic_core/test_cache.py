@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from tqdm import tqdm
 
 from topic_core import InputError, TextSettings, build_corpus
 from topic_core.text import cache, stages
@@ -61,7 +62,8 @@ def test_a_second_run_does_only_what_changed(folder, texts, work):
 
 def test_what_is_not_cached(folder, texts, monkeypatch):
     build_corpus(texts[:20])
-    assert len(build_corpus(iter(texts))) == len(texts)
+    for once in (iter(texts), tqdm(iter(texts), total=len(texts), disable=True)):
+        assert len(build_corpus(once)) == len(texts)
     monkeypatch.setenv(cache.FOLDER_VARIABLE, "off")
     monkeypatch.chdir(folder.parent)
     build_corpus(texts)

@@ -50,7 +50,7 @@ def write_tokens(
     documents: int,
 ) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"]]:
     """Return the term ids of the symbols, without any that is -1, and the documents' offsets."""
-    term_ids = np.append(term_ids, -1).astype(np.int32)
+    term_ids = np.append(term_ids.astype(np.int32), np.int32(-1))
 
     def tokens_in(span: Span) -> tuple[np.ndarray, np.ndarray]:
         terms = term_ids.take(symbols_in(span))

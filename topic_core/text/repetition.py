@@ -1,27 +1,26 @@
 """Text that a corpus repeats: copies of documents, and boilerplate inside different ones."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Int, UInt64
+from jaxtyping import Bool, Int
 
 from topic_core.text.counting import (
     SPREAD,
-    UNSPREAD,
     KeyTable,
     count_distinct,
     count_documents,
     frequent_keys,
 )
 from topic_core.text.phrases import word_ids
+from topic_core.text.runs import RUN, Hasher, Runs
 from topic_core.text.spans import Span, cut_spans, in_parallel
 from topic_core.text.store import ranges
 from topic_core.text.tokens import Words
 
 _SHORT_DOCUMENT = 4  # words; many people write the same "too expensive" unaided
 _SHORT_COPIES = 5  # as many as the default frequency cut asks for
-_RUN = 12  # words in the shortest boilerplate
 _LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
 _SAMPLE_DOCUMENTS = 20_000
 _SAMPLE_WORDS = 4_000_000
@@ -74,7 +73,7 @@ def no_repetition(words: Words) -> Repetition:
 def find_copies(words: Words) -> Bool[np.ndarray, "document"]:
     """Mark each document that has the words of an earlier one, in order, apart from numbers."""
     has_letter, spans = words.has_letter, cut_spans(words.offsets)
-    hasher = _Hasher(max((span.size for span in spans), default=0))
+    hasher = Hasher(max((span.size for span in spans), default=0))
 
     def hash_documents(span: Span) -> tuple[np.ndarray, np.ndarray]:
         ids = span.of(words.ids)
@@ -100,7 +99,7 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
     """
     sample = _sample(words, copies)
     spans = cut_spans(sample.offsets)
-    runs = _Runs(sample, spans)
+    runs = Runs(sample, spans)
     keys, _ = frequent_keys(lambda span: runs.hashes(span)[1], spans, _LEAST_DOCUMENTS)
     if not len(keys):
         return ()
@@ -115,8 +114,8 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
     documents = count_documents(holders, spans, len(keys))[run]
     # A footer, with whatever word often happens to precede it, is a run too: but a much rarer one.
     commonest = documents.copy()
-    for shift in range(1, _RUN):
-        left = np.flatnonzero(starts[shift:] - starts[:-shift] < _RUN)
+    for shift in range(1, RUN):
+        left = np.flatnonzero(starts[shift:] - starts[:-shift] < RUN)
         for own, other in ((left, left + shift), (left + shift, left)):
             commonest[own] = np.maximum(commonest[own], documents[other])
     good = np.flatnonzero((documents >= _LEAST_DOCUMENTS) & (commonest < _FRINGE_RATIO * documents))
@@ -126,7 +125,7 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
     spelled = (map(words.strings.__getitem__, sample.ids[opening[i] : ends[i]]) for i in order)
     passages = tuple(map("\t".join, spelled))
     # Where nearly all is made of stock sentences, these are the text and not its frame.
-    covered = _merge(starts[good], gap=_RUN)
+    covered = _merge(starts[good], gap=RUN)
     left_over = len(sample.ids) - (covered[1] - covered[0]).sum()
     return passages if left_over >= _LEAST_WORDS_LEFT else ()
 
@@ -140,9 +139,9 @@ def find_repetition(
     ids, offsets = word_ids(words, boilerplate, "\t")
     listed = Words([], ids, offsets, ids[:0], ids[:0])
     spans = cut_spans(offsets)
-    keys = np.concatenate([hashes for _, hashes in map(_Runs(listed, spans).hashes, spans)])
-    runs = _Runs(words, cut_spans(words.offsets))
-    found = [_merge(starts, _RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
+    keys = np.concatenate([hashes for _, hashes in map(Runs(listed, spans).hashes, spans)])
+    runs = Runs(words, cut_spans(words.offsets))
+    found = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
     starts, ends = map(np.concatenate, zip(*found, strict=True))
     starts = np.maximum(starts, np.append(0, ends[:-1]))  # those of two spans may overlap
     owner = np.searchsorted(words.offsets, ends - 1, side="right") - 1
@@ -153,8 +152,8 @@ def find_repetition(
 
 def _merge(starts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Join runs that start at most `gap` apart and share a word. Returns starts and ends."""
-    opens = np.diff(starts, prepend=-2 * _RUN) > min(gap, _RUN - 1)
-    return starts[opens], starts[np.roll(opens, -1)] + _RUN
+    opens = np.diff(starts, prepend=-2 * RUN) > min(gap, RUN - 1)
+    return starts[opens], starts[np.roll(opens, -1)] + RUN
 
 
 def _sample(words: Words, copies: np.ndarray) -> Words:
@@ -167,48 +166,3 @@ def _sample(words: Words, copies: np.ndarray) -> Words:
     starts = np.stack([words.offsets[chosen], words.offsets[chosen + 1] - tail], axis=1)
     ends = words.runs(starts.ravel(), np.stack([head, tail], axis=1).ravel())
     return dataclasses.replace(ends, offsets=ends.offsets[::2])
-
-
-class _Hasher:
-    """Polynomial hashes modulo 2^64, under which any run's hash is a difference of two sums."""
-
-    def __init__(self, size: int) -> None:
-        self.powers, self.inverses = (
-            np.cumprod(np.append(np.uint64(1), np.full(size, base))) for base in (SPREAD, UNSPREAD)
-        )
-
-    def sums(self, ids: Int[np.ndarray, "position"]) -> UInt64[np.ndarray, "position+1"]:
-        sums = np.zeros(len(ids) + 1, np.uint64)
-        values = sums[1:]
-        np.add(ids, 2, out=values, casting="unsafe")  # an unknown word is -1, and 0 would vanish
-        values *= np.uint64(0xBF58476D1CE4E5B9)
-        values ^= values >> np.uint64(29)
-        values *= self.powers[: len(ids)]
-        return np.cumsum(sums, out=sums)
-
-
-class _Runs:
-    """The runs of `_RUN` words that lie within a document."""
-
-    def __init__(self, words: Words, spans: Sequence[Span]) -> None:
-        self.words, self.spans = words, spans
-        self.hasher = _Hasher(max((span.size for span in spans), default=0) + _RUN)
-
-    def hashes(self, span: Span) -> tuple[Int[np.ndarray, "run"], UInt64[np.ndarray, "run"]]:
-        """Return the start and the hash of each run that starts in a span."""
-        sums = self.hasher.sums(span.of(self.words.ids, _RUN - 1))
-        hashes = sums[_RUN:] - sums[:-_RUN]
-        hashes *= self.hasher.inverses[: len(hashes)]
-        ends = self.words.offsets[1:][span.documents] - span.start - _RUN + 1
-        starts = ranges(span.offsets[:-1], (ends.clip(max=span.size) - span.offsets[:-1]).clip(0))
-        return starts + span.start, hashes.take(starts)
-
-    def find_all(self, table: KeyTable) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield for each span the starts of the runs that a table holds, and their indices."""
-
-        def find(span: Span) -> tuple[np.ndarray, np.ndarray]:
-            starts, hashes = self.hashes(span)
-            index = table.find(hashes)
-            return starts[index >= 0], index[index >= 0]
-
-        return in_parallel(find, self.spans)

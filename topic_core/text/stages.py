@@ -43,7 +43,7 @@ def words_of(texts: Iterable[str | None], settings: TextSettings) -> Words:
     batches = text_batches(texts)
     head, is_large = _first_batches(batches)
     batches = itertools.chain(head, batches)
-    if not (folder and is_large and isinstance(texts, Sized) and not isinstance(texts, Iterator)):
+    if not (folder and is_large and isinstance(texts, Sized) and hasattr(texts, "__getitem__")):
         return split_batches(batches, *spelling)
     key = fingerprint(*in_parallel(_batch_key, batches), spelling, _library_versions())
     if entry := load_entry(folder, key):

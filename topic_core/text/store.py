@@ -107,7 +107,7 @@ def ranges(starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> np.
     """Return `arange(start, start + size)` for each run, end to end."""
     # As a running sum of steps, because `np.repeat` would stop the other threads.
     filled = np.flatnonzero(sizes > 0)
-    starts, sizes = starts.take(filled), sizes.take(filled)
+    starts, sizes = starts.take(filled).astype(np.int64), sizes.take(filled)
     steps = np.ones(sizes.sum(), np.int64)
     steps[np.cumsum(sizes) - sizes] = starts - np.append(0, starts + sizes - 1)[:-1]
     return np.cumsum(steps, out=steps)
