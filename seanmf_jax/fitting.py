@@ -23,7 +23,7 @@ from seanmf_jax.model import Model
 from seanmf_jax.monitor import Monitor
 from seanmf_jax.refine import refine_as_published
 from seanmf_jax.result import Result
-from seanmf_jax.sample import draw_sample, usable_documents
+from seanmf_jax.sample import draw_sample
 from seanmf_jax.terms import choose_terms
 from seanmf_jax.trainer import Trainer
 from topic_core.categories import CategoryNames, find_mentions, parse_categories
@@ -92,7 +92,7 @@ def fit(
 
     names = _topic_names([category.name for category in named], int(count))
     return Result(
-        Model(names, fitted.topics, vocabulary, term_ids, config, notes, columns),
+        Model(names, fitted.topics, vocabulary, term_ids, config, columns),
         corpus,
         fitted.factorisation,
         matrices.alpha,
@@ -100,6 +100,7 @@ def fit(
         refinement,
         curve,
         timer.seconds,
+        notes,
     )
 
 
@@ -112,10 +113,10 @@ def training_set(
     for own in seeds:
         kept[own[np.isin(own, sample.tokens)]] = True
     notes = list(corpus.notes)
-    if len(sample) < (usable := int(usable_documents(corpus).sum())):
+    if len(sample.tokens) < (usable := corpus.lengths[~corpus.repeats].sum()):
         notes.append(
-            f"The topics were learned from a random {len(sample):,} of {usable:,} documents. "
-            "sample_tokens=0 uses all, with more time and memory."
+            f"The topics were learned from a random {len(sample.tokens):,} of {usable:,} words, in "
+            f"{len(sample):,} documents. sample_tokens=0 uses all, with more time and memory."
         )
     if left_out := [vocabulary.terms[index] for index in np.flatnonzero(boilerplate & ~kept)]:
         shown = textwrap.shorten(", ".join(left_out), 120, placeholder=" ...")

@@ -41,7 +41,6 @@ class Model:
     vocabulary: Vocabulary
     term_ids: Int[np.ndarray, "term"]  # each row of W, as an id in the vocabulary
     config: Config
-    notes: tuple[str, ...] = ()  # sentences on what it was not learned from
     columns: tuple[str, ...] = ()  # of the count matrix that it was fitted on, if any
 
     def __repr__(self) -> str:
@@ -73,7 +72,7 @@ class Model:
         ]
         if sizes.get(""):
             lines.append(f"Documents without a term of any topic: {sizes['']:,}.")
-        return "\n".join([*lines, *self.notes])
+        return "\n".join(lines)
 
     def transform(
         self, texts: Texts, terms: Iterable[str] | None = None
@@ -121,7 +120,6 @@ class Model:
             "names": self.names,
             "top_terms": topics.top_terms,
             "config": dataclasses.asdict(self.config),
-            "notes": self.notes,
             "columns": self.columns,
         }
         save_model(folder, KIND, arrays, self.vocabulary, details)
@@ -176,7 +174,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
         top = [np.array(terms, np.int64) for terms in details["top_terms"]]
         topics = Topics(arrays["term_factor"], arrays["term_weights"], arrays.get("votes"), top)
         config, names = Config(**pop_fields(details["config"], Config)), tuple(details["names"])
-        notes, columns = (tuple(details.get(key, ())) for key in ("notes", "columns"))
-        model = Model(names, topics, vocabulary, arrays["term_ids"], config, notes, columns)
+        columns = tuple(details.get("columns", ()))
+        model = Model(names, topics, vocabulary, arrays["term_ids"], config, columns)
         model.top_terms()  # fails here, and not in use, if the lists do not fit the arrays
     return model

@@ -32,6 +32,7 @@ class Result(Showable):
     refinement: Refinement | None
     topic_curve: list[dict[str, float]]  # the scores behind num_topics="auto"
     seconds: dict[str, float]
+    left_out: tuple[str, ...]  # sentences on what the topics were not learned from
 
     def __repr__(self) -> str:
         return self.describe()
@@ -79,7 +80,7 @@ class Result(Showable):
     @property
     def notes(self) -> list[str]:
         """Sentences on how the training went."""
-        lines = []
+        lines = list(self.left_out)
         if self.topic_curve:
             fewest, most = (self.topic_curve[end]["num_topics"] for end in (0, -1))
             lines.append(f"Chose {len(self.model.names)} topics, out of {fewest} to {most}.")
@@ -111,6 +112,7 @@ class Result(Showable):
             "iterations": len(self.losses),
             "losses": self.losses.tolist(),
             "scores": self.scores(),
+            "notes": self.notes,
         }
         if self.refinement:
             verdict = {"accepted": self.refinement.accepted, "summary": self.refinement.summary}

@@ -60,7 +60,7 @@ def view(
         strength="its weight in the topic, as a share of the heaviest term's",
         remedies=_REMEDIES,
         curves=list(_curves(result)) if result else [],
-        notes=[*model.notes, *(result.notes if result else ())],
+        notes=result.notes if result else [],
         vocabulary=model.vocabulary,
         vectors=lambda ids: np.sqrt(factor[rows[ids]]),
         leanings=lambda ids: pulls[rows[ids]] * (rows[ids] >= 0)[:, None],

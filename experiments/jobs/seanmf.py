@@ -71,13 +71,21 @@ def run(request: Request) -> Outputs:
 
 
 def apply(model: Path, texts: Sequence[str]) -> Outputs:
+    from seanmf_jax.showing import view
+
     timer = Timer()
     with timer("load"):
         loaded = seanmf_jax.load(model)
     with timer("label"):
         documents, note = _with_weights(loaded, texts)
     summary = loaded.describe(collections.Counter(documents["label"])) + note
-    return Outputs(summary, documents, loaded.topics, seconds=timer.seconds)
+    return Outputs(
+        summary,
+        documents,
+        loaded.topics,
+        seconds=timer.seconds,
+        view=lambda: view(loaded, texts, documents["label"], documents["confidence"]),
+    )
 
 
 def _with_weights(model: "seanmf_jax.Model", texts: Any) -> tuple[dict[str, Any], str]:

@@ -1,5 +1,6 @@
 """Faults that users report against other topic tools."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_boilerplate_gets_no_topic(planted, fitted, form):
     assert set(result.model.terms) <= {term for text in planted[0] for term in text.split()}
     assert nmi(result.labels, planted[1]) == pytest.approx(1)
     word = form.lower().strip("{}").split()[-1].strip(":")
-    assert word in result.model.notes[-1]
+    assert word in result.notes[-1]
     assert word in seanmf_jax.fit(texts, 4, skip_boilerplate=False).model.terms
 
 
@@ -111,10 +112,19 @@ def test_a_large_corpus_is_sampled_and_all_of_it_labelled(planted, monkeypatch):
     monkeypatch.setattr(model, "_BLOCK_WEIGHTS", 100)
     texts = [*planted[0], "", "rapids river1 river2"]
     result = seanmf_jax.fit(texts, 4, categories="rapids", sample_tokens=1200)
-    assert "learned from a random 20" in result.describe()  # of six words each
+    assert re.search(r"a random 1,(19|20)\d of 3,603 words", result.describe())
     assert nmi(result.labels[:-2], planted[1]) > 0.95
     assert result.labels[-2:] == ["", "rapids"]
     np.testing.assert_array_equal(result.confidence, result.transform(texts).max(axis=1))
+
+
+def test_each_of_a_few_long_documents_gives_the_sample_a_stretch():
+    texts = [" ".join(f"d{row}w{place}" for place in range(1000)) for row in range(5)]
+    corpus = build_corpus(texts, seanmf_jax.TEXT_SETTINGS)
+    drawn = sample.draw_sample(corpus, seanmf_jax.Config(sample_tokens=1000))
+    assert drawn.lengths.tolist() == [200] * 5
+    for text, tokens in zip(texts, drawn.tokens.reshape(5, -1), strict=True):
+        assert " ".join(corpus.vocabulary.terms[token] for token in tokens) in text
 
 
 def test_too_many_topics_are_refused_before_the_texts_are_read():
