@@ -1,0 +1,59 @@
+"""DML-SeaNMF's Table 5: our nearest topics to the three that the paper shows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from experiments.dml_paper.options import OPTIONS, Options
+from experiments.tables import Table
+
+__all__ = ["OPTIONS", "run"]
+
+_PAPER = {
+    "tagmynews": {
+        "Sport": {
+            "SeaNMF": "keeps winning semi-finals champions roundup nbc basketball drought "
+            "play-off share",
+            "DML-SeaNMF": "league basketball play global champions semi-finals soccer uconn "
+            "winning fans",
+        },
+        "Japan": {
+            "SeaNMF": "japan street wall nuclear worries deals stocks dow rescue quake",
+            "DML-SeaNMF": "japan nuclear trust crisis government shut rescue reactors "
+            "radioactivity quake",
+        },
+    },
+    "stackoverflow": {
+        "Visual Studio": {
+            "SeaNMF": "Visual Studio project Code Using projects Can Keyboard build Setup",
+            "DML-SeaNMF": "Visual Studio Window FreezingTFS Might screen IFEnd Refactoring "
+            "Structured IntelliSense",
+        },
+    },
+}
+
+
+def run(options: Options) -> Iterator[Table]:
+    from experiments.dml_paper import trials
+    from experiments.dml_paper.sample import DOCUMENTS, samples
+
+    chosen = samples(options, dict.fromkeys(_PAPER, DOCUMENTS))
+    rows: list[dict[str, Any]] = []
+    for sample in chosen:
+        runs = {name: trials.trials(sample, name, options) for name in ("SeaNMF", "DML-SeaNMF")}
+        for subject, lists in _PAPER[sample.dataset].items():
+            wanted = set(" ".join(lists.values()).split())
+            for method, listed in lists.items():
+                nearest = [_nearest(trial["terms"], wanted) for trial in runs[method]]
+                shared = [{"Shared": len(set(own) & set(listed.split()))} for own in nearest]
+                terms = {"Paper": ", ".join(listed.split()), "Ours": ", ".join(nearest[0])}
+                row = {"Topic": subject, "Method": method, **terms}
+                rows.append(row | trials.spread(shared, "Shared"))
+    note = (
+        "Ours is the topic of seed 0 with the most terms of the paper's two lists. Shared counts "
+        "the terms that each seed's has in common with the list beside it."
+    )
+    yield Table("Table 5: topics", rows, [note, *trials.notes(chosen, options)], decimals=1)
+
+
+def _nearest(topics: list[list[str]], wanted: set[str]) -> list[str]:
+    return max(topics, key=lambda terms: len(wanted.intersection(terms)))
