@@ -21,7 +21,10 @@ _ADD_SEEDS = "Add words that these documents really use, as in “name: seed | a
 _REMEDIES = {
     "ambiguous": "Use a name that has only this meaning in the corpus.",
     "thin evidence": _ADD_SEEDS,
-    "drift": "Read its terms. Reject those that stray, or add seeds that pin down your meaning.",
+    "drift": (
+        "Distrust its size, and read its terms. Reject those that stray, or add seeds that "
+        "pin down your meaning: experiments.ask and remine do both without training again."
+    ),
     "few documents": _ADD_SEEDS,
     "overlap": "Merge the two, or give each some seeds that the other's documents do not use.",
     "vague": _ADD_SEEDS,

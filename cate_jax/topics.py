@@ -56,12 +56,17 @@ def specificity_bands(
 
 
 def describe_topics(
-    topics: Sequence[Topic], sizes: Sequence[int], bands: Sequence[Sequence[Band]] | None = None
+    topics: Sequence[Topic],
+    sizes: Sequence[int],
+    bands: Sequence[Sequence[Band]] | None = None,
+    in_scope: Sequence[int] | None = None,
 ) -> str:
     """Lay the topics out for a terminal, each with its number of documents."""
     lines = []
     for index, (topic, size) in enumerate(zip(topics, sizes, strict=True)):
-        lines.append(f"{topic.name} ({size:,} documents)")
+        likely = size if in_scope is None else in_scope[index]
+        about = f", {likely:,} of them likely to be about it" if likely < size else ""
+        lines.append(f"{topic.name} ({size:,} documents){about}")
         details = [", ".join(topic.terms) or "(no terms)"]
         for band in bands[index] if bands else ():
             details.append(f"kappa {band.low:.1f} to {band.high:.1f}: {', '.join(band.terms)}")

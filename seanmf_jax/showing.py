@@ -17,7 +17,7 @@ _FURTHER_TERMS = 15
 _CURVE_POINTS = 500
 _REMEDIES = {
     "few documents": "Ask for fewer topics.",
-    "overlap": "Read the two as one topic, or ask for fewer topics.",
+    "overlap": "Take its size as rough. If the two are one subject, ask for fewer topics.",
     "vague": "Ask for fewer topics or, if its terms are filler, make them extra stop words.",
     "mixed": "It may be a catch-all. Read its documents before you rely on its size.",
 }

@@ -23,6 +23,8 @@ def pets(make_view):
 def test_documents_of_an_unnamed_theme_do_not_swell_the_sizes(fitted, themed):
     for name, finding in by_name(fitted.view()).items():
         assert finding.size == pytest.approx(themed.themes.count(name.lower()), rel=0.1)
+        if finding.size < finding.labelled:
+            assert f"{finding.labelled} documents), {finding.size} of them" in repr(fitted)
         assert finding.labelled == fitted.documents.labels.count(name)
         assert [themed.themes[example.row] for example in finding.best] == [name.lower()] * 3
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -78,18 +79,24 @@ def test_a_command_writes_a_report_that_works_on_a_phone(browser, corpus, comman
     assert shlex.split(texts_of(browser, "#command")[0]) == command
 
 
-def test_the_map_can_be_searched_and_hovered(browser, fitted, themed, tmp_path):
+def test_the_map_can_be_zoomed_searched_and_hovered(browser, fitted, themed, tmp_path):
     from selenium.webdriver import ActionChains
     from selenium.webdriver.support.ui import WebDriverWait
 
     fitted.save_report(tmp_path / "r.html", themed.texts)
     visit(browser, tmp_path / "r.html")
     assert len(texts_of(browser, ".bands dd")) == 4 * len(fitted.names)
+    chart, span = browser.find_element("id", "map"), "return byId('map').layout.xaxis.range"
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", chart)
+    whole = browser.execute_script(span)
+    ActionChains(browser).drag_and_drop_by_offset(chart, 100, 100).perform()
+    WebDriverWait(browser, 10).until(lambda b: np.ptp(b.execute_script(span)) < np.ptp(whole) / 2)
+    ActionChains(browser).double_click(chart).perform()
+    WebDriverWait(browser, 10).until(lambda b: b.execute_script(span) == whole)
     term = fitted.topics["cooking"][0]
     browser.find_element("id", "search").send_keys(term.upper())
     assert texts_of(browser, "#found") + texts_of(browser, "#map .annotation") == ["1 found", term]
     dot = browser.find_element("css selector", "#map .point[style*='opacity: 0.9']")
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", dot)
     ActionChains(browser).move_to_element(dot).perform()
     lines = WebDriverWait(browser, 10).until(lambda b: texts_of(b, "#map .hovertext .line"))
     assert lines[1] == "cooking" and lines[2].endswith(" uses")
@@ -125,6 +132,21 @@ def test_hundreds_of_topics_with_bulky_text_stay_under_ten_megabytes(make_view):
     html = page.render_report(view, page.Context(labels=texts, groups=texts, ids=texts))
     assert len(html) < 10**7 and html.count(b"<tr style=") == 400
     assert 50 < html.count(b'<details class="card"') < 300
+
+
+def test_new_documents_are_quoted_by_their_own_rows(fitted, themed):
+    texts, _ = themed.more(200, seed=5)
+    html = page.render_report(fitted.view(texts, fitted.predict(texts)), page.Context()).decode()
+    quoted = re.findall(r"<blockquote[^>]*>(.*?)</blockquote>\s*<figcaption>Row (\d+)", html)
+    assert len(quoted) == 15 and "of the 200 documents" in html
+    assert all(re.sub("<.*?>", "", text) == texts[int(row)] for text, row in quoted)
+
+
+@pytest.mark.parametrize("texts", [[""], ["unheard of"], ["garlic oven", None]])
+def test_a_report_of_next_to_nothing_says_so(fitted, texts):
+    context = page.Context(labels=texts, groups=texts)
+    html = page.render_report(fitted.view(texts, fitted.predict(texts)), context)
+    assert b"No document is about it" in html
 
 
 def test_a_failing_report_costs_nothing_else(corpus, tmp_path, monkeypatch, capsys):

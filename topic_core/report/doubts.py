@@ -13,6 +13,7 @@ from jaxtyping import Bool, Float, Int
 from topic_core.report.charts import clip, percent
 from topic_core.report.view import Doubt, View
 
+ENOUGH_SAMPLED = 30
 _FEW_DOCUMENTS = 10
 _NARROW_LEAD = 0.5  # of the typical lead
 _MOST_SHARED = 0.25  # of a topic's documents, with one other topic
@@ -29,9 +30,13 @@ class Evidence(NamedTuple):
     leads: Float[np.ndarray, "document"]  # 1 - the runner-up's weight over the topic's
     covered: Bool[np.ndarray, "document"]  # whether it uses one of the topic's terms
 
+    @property
+    def can_be_judged(self) -> bool:
+        return self.size >= _FEW_DOCUMENTS and len(self.leads) >= min(self.size, ENOUGH_SAMPLED)
+
 
 def find_doubts(view: View, topics: Sequence[Evidence]) -> list[list[Doubt]]:
-    judged = [topic for topic in topics if len(topic.leads) >= _FEW_DOCUMENTS]
+    judged = [topic for topic in topics if topic.can_be_judged]
     narrow = _NARROW_LEAD * _median([np.median(topic.leads) for topic in judged])
     contested = _median([np.mean(topic.leads < narrow) for topic in judged])
     covered = _median([topic.covered.mean() for topic in judged])
@@ -50,7 +55,7 @@ def _signs(
     if topic.size < _FEW_DOCUMENTS:
         few = ("No document is", "Only one document is", f"Only {topic.size} documents are")
         yield "few documents", f"{few[min(topic.size, 2)]} about it."
-    if topic.size < _FEW_DOCUMENTS or len(topic.leads) < _FEW_DOCUMENTS:
+    if not topic.can_be_judged:
         return
     close = np.bincount(topic.rivals[topic.leads < narrow], minlength=1) / len(topic.leads)
     if close.max() >= _MOST_SHARED:

@@ -10,13 +10,14 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Int
 
-from topic_core.report.doubts import Evidence, find_doubts
+from topic_core.report.doubts import ENOUGH_SAMPLED, Evidence, find_doubts
+from topic_core.report.showing import IN_SCOPE
 from topic_core.report.view import Doubt, TopicView, View
 from topic_core.text.corpus import Corpus
 
 _SAMPLE_TOKENS = 300_000
 _SAMPLE_DOCUMENTS = 20_000
-_SAMPLE_WEIGHTS = 4_000_000
+_SAMPLE_WEIGHTS = 10_000_000
 _TELLING_TERMS = 3
 
 
@@ -55,7 +56,7 @@ class Findings:
     def counted(self) -> Bool[np.ndarray, "document"]:
         """Whether each document counts towards its topic's size."""
         scope = self.view.in_scope
-        return (self.assigned >= 0) & (True if scope is None else scope >= 0.5)
+        return (self.assigned >= 0) & (True if scope is None else scope >= IN_SCOPE)
 
     @functools.cached_property
     def total(self) -> int:
@@ -94,8 +95,10 @@ def _quota(view: View) -> int:
     else:  # they have yet to be tokenised
         rows = range(0, len(view.labels), len(view.labels) // 100 + 1)
         length, tokens = sum(len(view.text(r)) for r in rows) / (6 * len(rows) + 1), 100_000
-    documents = min(tokens / max(length, 1), _SAMPLE_DOCUMENTS, _SAMPLE_WEIGHTS / len(view.topics))
-    return max(int(documents / len(view.topics)), 2)
+    count = len(view.topics)
+    affordable = tokens / max(length, 1) / count
+    wanted = max(affordable, min(ENOUGH_SAMPLED, 10 * affordable))  # long documents get more
+    return max(int(min(wanted, _SAMPLE_DOCUMENTS / count, _SAMPLE_WEIGHTS / count**2)), 2)
 
 
 def _candidates(view: View, rows: np.ndarray, quota: int) -> tuple[np.ndarray, ...]:

@@ -12,6 +12,7 @@ from topic_core.errors import InputError
 if TYPE_CHECKING:
     from topic_core.report.view import View
 
+IN_SCOPE = 0.5  # from which a document counts as being about its topic
 _FORMATS = (".png", ".svg", ".pdf")
 
 

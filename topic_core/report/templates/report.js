@@ -26,17 +26,19 @@ function drawLines(element, chart, top) {
   const axis = (title) => ({ title: { text: plain(title) }, automargin: true, fixedrange: true });
   const xaxis = { ...axis(chart.x_title), showgrid: false, zeroline: false };
   if (named) {
-    const every = Math.ceil((x.length * 95) / element.clientWidth);
-    xaxis.tickvals = x.filter((place) => place % every === Math.floor(every / 3));
-    if (top) xaxis.tickangle = 0;
-    xaxis.ticktext = xaxis.tickvals.map((place) => plain(chart.x[place]));
+    const starts = chart.x.map((name) => (top ? name.split(/\u2013| to /)[0] : name));
+    const room = top ? (element.clientWidth - 40) / (14 + 7 * starts.at(-1).length) : x.length;
+    const count = Math.min(x.length, Math.max(Math.floor(room), 2));
+    xaxis.tickvals = x.slice(0, count).map((i) => Math.round((i * (x.length - 1)) / (count - 1 || 1)));
+    xaxis.ticktext = xaxis.tickvals.map((place) => plain(starts[place]));
+    Object.assign(xaxis, { ticks: "outside", tickcolor: "#c5cad3" }, top && { tickangle: 0 });
   }
   const percent = top ? { tickformat: ".1~%", range: [0, top], nticks: 4 } : {};
   const layout = {
     font: { ...font, size: 11 },
     xaxis,
     yaxis: { ...axis(chart.y_title), gridcolor: "#e9ecf1", zeroline: false, ...percent },
-    margin: { l: 36, r: 10, t: 6, b: 24 },
+    margin: { l: 36, r: 18, t: 6, b: 24 },
     showlegend: traces.length > 1,
     legend: { orientation: "h", yanchor: "bottom", y: 1.02 },
     hovermode: "closest",
@@ -116,14 +118,17 @@ function drawMap(element, { terms, stars, topics }) {
       hovermode: "closest",
       annotations: labels([...found]),
     };
-    return Plotly.react(element, traces, layout, { ...options, doubleClick: "reset" });
+    return Plotly.react(element, traces, layout, { ...options, doubleClick: false });
   }
 
-  byId("search").addEventListener("input", () => {
+  function zoomOut() {
     ranges = whole();
     draw();
-  });
+  }
+
+  byId("search").addEventListener("input", zoomOut);
   return draw().then(() => {
+    element.on("plotly_doubleclick", zoomOut);
     element.on("plotly_relayout", () => {
       ranges = { x: [...element.layout.xaxis.range], y: [...element.layout.yaxis.range] };
       draw();
