@@ -107,8 +107,8 @@ def _candidates(view: View, rows: np.ndarray, quota: int) -> tuple[np.ndarray, .
     spread = rows[np.unique(np.linspace(0, len(rows) - 1, min(quota, len(rows))).astype(int))]
     if len(rows) <= extremes:
         return spread, rows, rows
-    surest = np.argpartition(-_sureness(view, rows), extremes)[:extremes]
-    return spread, rows[surest], rows[np.argpartition(view.confidence[rows], extremes)[:extremes]]
+    ranked = rows[np.argpartition(_sureness(view, rows), [extremes, len(rows) - extremes])]
+    return spread, ranked[-extremes:], ranked[:extremes]
 
 
 def _sureness(view: View, rows: np.ndarray) -> np.ndarray:
@@ -157,7 +157,7 @@ class _Sample:
         return list(itertools.islice(self._examples(topic, rows[order]), 3))
 
     def doubtful(self, topic: int, rows: np.ndarray) -> list[Example]:
-        rows = rows[np.argsort(self.view.confidence[rows], kind="stable")]
+        rows = rows[np.argsort(_sureness(self.view, rows), kind="stable")]
         return list(itertools.islice(self._examples(topic, rows), 2))
 
     def _examples(self, topic: int, rows: np.ndarray) -> Iterator[Example]:
