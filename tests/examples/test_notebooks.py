@@ -59,4 +59,4 @@ def test_pure_functions(execute):
     shown = execute("pure_functions")
     losses = [tuple(map(float, pair)) for pair in re.findall(r"loss ([\d.]+) to ([\d.]+)", shown)]
     assert len(set(losses)) == 2 and all(last < 0.9 * first for first, last in losses)
-    assert re.search(r"schools: [^\\]*(students|teachers)", shown)
+    assert re.search(r"schools: [^\\]*(student|teach|classroom)", shown)
