@@ -41,7 +41,8 @@ def plan_batches(
 ) -> tuple[Layout, Pace]:
     """Plan for a stream of `tokens`, of which subsampling keeps a share."""
     on_cpu, kept = jax.default_backend() == "cpu", tokens * kept_share
-    largest = 2**16 if on_cpu else min(2**18 * devices, 2**20)
+    # With its margin for chance, the largest batch just fills a rounded shape.
+    largest = 0.98 * (2**16 if on_cpu else min(2**18 * devices, 2**20))
     size = config.batch_size or min(max(kept / _STEPS_PER_PASS, 512), largest)
     stretches = math.ceil(tokens / (math.ceil(kept / size - 1e-6) * STRETCH))
     block = max(_BLOCK, 2 ** math.ceil(math.log2(4 * config.window)))

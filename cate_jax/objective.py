@@ -121,7 +121,8 @@ def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
     pairs = jnp.maximum(band - jnp.abs(row[..., :, None] - column[..., None, :]), 0)
     logits = _scores(rows.words, rows.contexts, config)
     groups, shared = batch.negative_words.shape
-    weights = pairs.sum(-1).reshape(groups, -1, 1) * (config.negatives / shared)
+    # A product, because XLA's CPU sum takes in the sigmoid that follows it, and slows that.
+    weights = (pairs @ jnp.full(len(band), config.negatives / shared)).reshape(groups, -1, 1)
     negative_logits = _group_logits(rows, rows.negative_words, config)
     return jnp.sum(pairs * _softplus(-logits)) + jnp.sum(weights * _softplus(negative_logits))
 

@@ -20,6 +20,7 @@ from topic_core.fingerprint import fingerprint
 from topic_core.text.files import user_path
 
 _SECONDS_BETWEEN = 40  # under a minute, with time to spare for the steps in hand and the writing
+_MOST_COPIED = 2**28  # bytes
 _OURS = re.compile(r"checkpoint-[0-9a-f]{32}")
 
 _Tree = TypeVar("_Tree")
@@ -78,14 +79,18 @@ class Checkpoints:
         return jax.tree.unflatten(structure, from_first_process(arrays))
 
     def save(self, tree: Any) -> None:
-        """Copy a tree of arrays, and write it in the background. The last stays until then."""
+        """Write a tree of arrays, in the background if memory allows. The last stays until then."""
         if not self.enabled:
             return
         self._wait()
         leaves = jax.tree.leaves(to_host(tree))
         if self._folder:
-            arrays = {str(index): leaf.copy() for index, leaf in enumerate(leaves) if leaf.size}
+            # On a CPU the leaves are the very memory that the next step overwrites.
+            waits = jax.default_backend() == "cpu" and sum(x.nbytes for x in leaves) > _MOST_COPIED
+            arrays = {str(at): x if waits else x.copy() for at, x in enumerate(leaves) if x.size}
             self._writing = self._pool.submit(self._write, self._folder, arrays)
+            if waits:
+                self._wait()
         self._last = time.monotonic()
 
     def _numbers(self) -> list[int]:
