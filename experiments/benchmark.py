@@ -1,37 +1,42 @@
 """Time this library beside its peers, on the same input.
 
 python -m experiments.benchmark
+python -m experiments.benchmark --suite=features,loops --words=1e4,1e6
 python -m experiments.benchmark --corpus=docs.csv --categories=oil,gold --authors_binary=./cate
 """
 
 import importlib
 import json
+import os
 from collections.abc import Sequence
-from pathlib import Path
 
-from experiments.benchmarks import BenchmarkOptions, suite_names
+from experiments.benchmarks import SUITES, BenchmarkOptions
 from experiments.command import parse_flags, run_command, take_settings
 from experiments.outputs import environment
 from topic_core import InputError
+from topic_core.text.files import user_path
 
 
 def main(arguments: Sequence[str]) -> None:
     values = parse_flags(arguments, __doc__, {"Flags": BenchmarkOptions()})
     options = BenchmarkOptions(**take_settings(values, BenchmarkOptions))
     tables: dict[str, list[dict]] = {name.strip(): [] for name in options.suite.split(",")}
-    for unknown in set(tables) - set(suite_names()):
-        raise InputError(f"There is no suite {unknown!r}. Choose from {', '.join(suite_names())}.")
-    if options.output and not Path(options.output).parent.is_dir():
+    for unknown in set(tables) - set(SUITES):
+        raise InputError(f"There is no suite {unknown!r}. Choose from {', '.join(SUITES)}.")
+    if {"cate", "features"} & set(tables) and options.corpus and not options.categories:
+        raise InputError("Give --categories for the corpus.")
+    if options.output and not user_path(options.output).parent.is_dir():
         raise InputError(f"The folder of {options.output} does not exist.")
+    os.environ["CATE_JAX_TEXT_CACHE"] = "off"  # or a repeat would time the cache
     for name, rows in tables.items():
         print(f"{name}:")
         for row in importlib.import_module(f"experiments.benchmarks.{name}").run(options):
             rows.append(row)
-            (_, title), *cells = row.items()
+            (_, title), *cells = ((k, v) for k, v in row.items() if k != "stages")
             shown = (f"{k} {v:.2f}" if isinstance(v, float) else f"{k} {v}" for k, v in cells)
             print(f"  {title:36} {', '.join(shown).replace('_', ' ')}", flush=True)
     if options.output:
-        Path(options.output).write_text(json.dumps(tables | environment(), indent=2) + "\n")
+        user_path(options.output).write_text(json.dumps(tables | environment(), indent=2) + "\n")
 
 
 if __name__ == "__main__":

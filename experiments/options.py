@@ -39,6 +39,7 @@ class RunOptions:
 
     model: str = setting("cate", "Which model to fit.", choices=JOBS)
     paper: bool = setting(False, "Start from the algorithm as its paper writes it.")
+    checkpoints: bool = setting(True, "Keep checkpoints, from which a killed run goes on.")
     categories: str = setting(
         "", "Names, as in 'japan, britain: london | pound sterling', or a file with one a line."
     )

@@ -74,7 +74,7 @@ def main(arguments: Sequence[str]) -> None:
         text,
         options,
         files.progress,
-        checkpoints,
+        checkpoints if run.checkpoints else None,
         run.data_dir,
     )
     outputs = job.run(request)

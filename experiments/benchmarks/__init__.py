@@ -6,31 +6,33 @@ its table, in which a missing peer shows as `{"program": ..., "skipped": reason}
 
 import dataclasses
 import os
-import pkgutil
+import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from typing import Any
 
+from experiments.configs import read_config
+from experiments.inputs import Inputs
+from experiments.options import FileOptions, RunOptions
+from topic_core import Timer
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
 
-
-def suite_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if "_" not in module.name]
+SUITES = ("cate", "seanmf", "seanmfscale", "features", "loops")
 
 
 @dataclasses.dataclass(frozen=True)
 class BenchmarkOptions:
     """What to time."""
 
-    suite: str = setting(
-        "cate,seanmf", f"Suites to run, with commas between: {', '.join(suite_names())}."
-    )
+    suite: str = setting("cate,seanmf", f"Suites to run, with commas between: {', '.join(SUITES)}.")
     corpus: str = setting("", "Corpus to time; the demo's unless given.")
     text_column: str = setting("", "Column that holds the text, where it is not named 'text'.")
     categories: str = setting("", "Category names for the corpus, as for experiments.run.")
     num_topics: int = setting(50, "Number of SeaNMF topics.", minimum=1)
+    words: str = setting("1e4,1e6,1e8", "Sizes to which `features` resamples the corpus.")
     authors_binary: str = setting("", "Path of the CatE authors' compiled program.")
     authors_seanmf: str = setting("", "Folder of the SeaNMF authors' code and data.")
     repeats: int = setting(1, "Runs of each program; the median is shown.", minimum=1)
@@ -38,12 +40,28 @@ class BenchmarkOptions:
 
     def __post_init__(self) -> None:
         check_settings(self)
+        self.word_counts()
+
+    def word_counts(self) -> list[int]:
+        try:
+            return [max(round(float(size)), 1) for size in self.words.split(",")]
+        except (ValueError, OverflowError) as error:
+            raise InputError("Give --words as numbers with commas between: 1e4,1e6.") from error
+
+    def inputs(self) -> Inputs:
+        """The corpus and the names. Without --corpus, they are the demo's."""
+        demo = "" if self.corpus else ",".join(read_config("sotu_topics")["categories"])
+        files = FileOptions(corpus=self.corpus, text_column=self.text_column, progress=False)
+        return Inputs(
+            files, RunOptions(dataset="sotu", categories=self.categories or demo), Timer()
+        )
 
 
-def time_command(command: Sequence[str]) -> tuple[float, float]:
-    """Run a program with no compiled code cached. Return its seconds and its peak gigabytes."""
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as log:
-        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
+def time_command(command: Sequence[str], cache: str = "") -> tuple[float, float]:
+    """Return a program's seconds and peak gigabytes, with nothing cached but what is in `cache`."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as log:
+        folders = {"JAX_COMPILATION_CACHE_DIR": "compiled", "CATE_JAX_TEXT_CACHE": "text"}
+        environment = os.environ | {k: f"{cache or empty}/{name}" for k, name in folders.items()}
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
@@ -52,4 +70,14 @@ def time_command(command: Sequence[str]) -> tuple[float, float]:
         if process.returncode:
             log.seek(0)
             raise InputError(f"{command[0]} failed: {log.read()[-500:].decode(errors='replace')}")
-    return seconds, usage.ru_maxrss * (1 if os.uname().sysname == "Darwin" else 1024) / 1e9
+    return seconds, peak_gigabytes(usage)
+
+
+def time_repeats(command: Sequence[str], repeats: int) -> dict[str, float]:
+    seconds, memory = zip(*(time_command(command) for _ in range(repeats)), strict=True)
+    spread = {"fastest": min(seconds), "slowest": max(seconds)} if repeats > 1 else {}
+    return {"seconds": statistics.median(seconds), **spread, "peak_GB": max(memory)}
+
+
+def peak_gigabytes(usage: Any) -> float:
+    return usage.ru_maxrss * (1 if os.uname().sysname == "Darwin" else 1024) / 1e9

@@ -9,15 +9,12 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from experiments.benchmarks import BenchmarkOptions, time_command
-from experiments.configs import read_config
-from experiments.inputs import Inputs
-from experiments.options import FileOptions, RunOptions
-from topic_core import Corpus, InputError, TextSettings, Timer, build_corpus
+from experiments.benchmarks import BenchmarkOptions, time_command, time_repeats
+from topic_core import Corpus, InputError, TextSettings, build_corpus
 
 _GENSIM = """import sys, gensim
 gensim.models.Word2Vec(corpus_file=sys.argv[1], workers=int(sys.argv[2]), sg=1, epochs=12,
@@ -27,21 +24,16 @@ _AUTHORS_FLAGS |= {"iter": 10, "pretrain": 2, "k": 10, "expand": 1}
 
 
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
-    if options.corpus and not options.categories:
-        raise InputError("Give --categories for the corpus.")
     if options.authors_binary and not os.access(options.authors_binary, os.X_OK):
         raise InputError(f"--authors_binary: {options.authors_binary} is not a program.")
-    names = options.categories or ",".join(read_config("sotu_topics")["categories"])
-    files = FileOptions(corpus=options.corpus, text_column=options.text_column, progress=False)
-    request = RunOptions(dataset="sotu", categories=names)
-    categories = Inputs(files, request, Timer()).categories
+    names, categories = options.inputs().run.categories, options.inputs().categories
     keep = [term for category in categories for term in category.terms]
 
     for phrases in (False, True):
         rates = []
         for _ in range(options.repeats):
             start = time.perf_counter()
-            texts = Inputs(files, request, Timer()).documents.texts
+            texts = options.inputs().documents.texts
             corpus = build_corpus(texts, TextSettings(phrases=phrases), keep)
             rates.append(corpus.num_words / 1e6 / (time.perf_counter() - start))
         title = "file to token ids" + (", with phrases" if phrases else "")
@@ -57,25 +49,22 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
             "experiments.run",
             *(f"--{k}={v}" for k, v in flags.items()),
         ]
-        ours = _timed(command, options.repeats)
+        ours = time_repeats(command, options.repeats)
         yield {"program": "cate_jax, whole command", **ours}
+        again = [time_command(command, f"{folder}/cache")[0] for _ in range(2)][1]
+        yield {"program": "cate_jax, run again", "seconds": again}
 
         seeds = [corpus.vocabulary.spell(category.terms) for category in categories]
         for title, peer in _peers(options, corpus, seeds, folder).items():
             if isinstance(peer, str):
                 yield {"program": title, "skipped": peer}
             else:
-                theirs = _timed(peer, options.repeats)
+                theirs = time_repeats(peer, options.repeats)
                 yield {
                     "program": title,
                     **theirs,
                     "times_ours": theirs["seconds"] / ours["seconds"],
                 }
-
-
-def _timed(command: Sequence[str], repeats: int) -> dict[str, float]:
-    seconds, memory = zip(*(time_command(command) for _ in range(repeats)), strict=True)
-    return {"seconds": statistics.median(seconds), "peak_GB": max(memory)}
 
 
 def _peers(

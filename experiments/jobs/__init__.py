@@ -32,7 +32,7 @@ class Request:
     text_settings: "TextSettings"
     options: Any  # of the type of the job's `OPTIONS`
     progress: bool
-    checkpoint_dir: Path  # what is in it is removed once the results are written
+    checkpoint_dir: Path | None  # what is in it is removed once the results are written
     data_dir: str
 
 

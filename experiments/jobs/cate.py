@@ -71,5 +71,6 @@ def apply(model: Path, texts: Sequence[str]) -> Outputs:
         labelled.table(),
         result.topics,
         seconds=timer.seconds,
+        view=lambda: result.view(texts, labelled),
         embed=lambda: result.embed(texts),
     )

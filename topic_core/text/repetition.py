@@ -143,7 +143,7 @@ def find_repetition(
     runs = Runs(words, cut_spans(words.offsets))
     found = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
     starts, ends = map(np.concatenate, zip(*found, strict=True))
-    starts = np.maximum(starts, np.append(0, ends[:-1]))  # those of two spans may overlap
+    starts = np.maximum(starts, np.concatenate([[0], ends[:-1]]))  # those of two spans may overlap
     owner = np.searchsorted(words.offsets, ends - 1, side="right") - 1
     covered = np.bincount(owner, ends - starts, len(copies))
     hollow = (covered > 0) & (np.diff(words.offsets) - covered < _LEAST_OWN_WORDS)

@@ -109,7 +109,7 @@ def ranges(starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> np.
     filled = np.flatnonzero(sizes > 0)
     starts, sizes = starts.take(filled).astype(np.int64), sizes.take(filled)
     steps = np.ones(sizes.sum(), np.int64)
-    steps[np.cumsum(sizes) - sizes] = starts - np.append(0, starts + sizes - 1)[:-1]
+    steps[np.cumsum(sizes) - sizes] = starts - np.pad(starts + sizes - 1, (1, 0))[:-1]
     return np.cumsum(steps, out=steps)
 
 
