@@ -118,7 +118,7 @@ def train(
                     terms = guide_terms(guide, mentions)
                     terms = next_terms(state.parameters, found, terms, share, config)
                     guide = from_first_process(padded_terms(mentions, terms, config))
-            if done % steps == 0 or checkpoints.due:
+            if (done % steps == 0 and not checkpoints.busy) or checkpoints.due:
                 with timer("checkpoint"):
                     checkpoints.save((state, guide, losses))
             report(Progress(done / steps, epochs))

@@ -60,6 +60,12 @@ class Checkpoints:
         late = np.bool_(time.monotonic() - self._last > _SECONDS_BETWEEN)
         return self.enabled and bool(from_first_process(late))
 
+    @property
+    def busy(self) -> bool:
+        """Whether `save` would have to wait for the last checkpoint to be written."""
+        writing = np.bool_(self._writing is not None and not self._writing.done())
+        return self.enabled and bool(from_first_process(writing))
+
     def restore(self, like: _Tree) -> _Tree | None:
         """Return the last tree saved, as NumPy arrays in the structure and shapes of `like`."""
         if not self.enabled:

@@ -44,7 +44,8 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     sparse, dense = SparseMatrix.from_scipy(matrix), jnp.ones((matrix.shape[1], width))
     product = jax.jit(SparseMatrix.__matmul__)
     seconds = _seconds(lambda: product(sparse, dense))
-    yield row("sparse product", seconds, 2 * matrix.nnz * width, 4 * matrix.nnz * (2 + width))
+    moved = 8 * matrix.nnz + 4 * sum(matrix.shape) * width
+    yield row("sparse product", seconds, 2 * matrix.nnz * width, moved)
 
     # Text is read once, and gives an id and two flags for each word and an id for each token.
     moved = sum(map(len, texts)) + 6 * corpus.num_words + corpus.tokens.nbytes

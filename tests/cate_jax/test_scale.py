@@ -190,5 +190,12 @@ def test_a_large_run_is_right_and_resumes_to_the_same_result(
     assert starts[5:] == [0, 0, 0]
 
 
+def test_each_epoch_leaves_a_checkpoint(themed, fitted, tmp_path, monkeypatch):
+    steps = []
+    monkeypatch.setattr(checkpoints.Checkpoints, "save", lambda _, t: steps.append(int(t[0].step)))
+    cate_jax.fit(themed.texts, fitted.names, fitted.config, progress=False, checkpoint_dir=tmp_path)
+    assert {steps[-1] // 8 * epoch for epoch in range(1, 9)} <= set(steps)
+
+
 def test_small_corpora_get_more_epochs():
     assert [algorithm.count_epochs(n, Config()) for n in (10**4, 250_000, 10**10)] == [24, 16, 8]

@@ -65,7 +65,8 @@ def test_two_processes_train_as_one_does_and_the_first_writes(start, alone, tmp_
 
 
 KILLED = """
-import os, runpy, signal, cate_jax.progress
+import os, runpy, signal, cate_jax.progress, topic_core.checkpoints
+topic_core.checkpoints._SECONDS_BETWEEN = 0  # these epochs are shorter than a write
 def report(_, progress):
     open("epochs", "a").write(f"{progress.epoch} ")
     if progress.epoch == 3 and not os.path.exists("killed"):
