@@ -13,8 +13,6 @@ def show_mentions(corpus: Corpus, mentions: Sequence[Mentions]) -> None:
     counts = (" | ".join(f"{name} {count:,}" for name, count in m.counts.items()) for m in mentions)
     sizes = f"{corpus.num_words:,} words, {len(corpus.vocabulary):,} terms"
     print(f"{sizes}. Mentions: {', '.join(counts)}" if mentions else sizes, file=sys.stderr)
-    for note in corpus.notes:
-        print(note, file=sys.stderr)
 
 
 class ProgressBar:
