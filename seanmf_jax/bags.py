@@ -57,7 +57,8 @@ class Bags:
 
     def counts(self) -> scipy.sparse.csr_array:
         """Return the documents x terms matrix of counts."""
-        entries = (np.ones(len(self.tokens), np.float32), self.tokens, np.int32(self.offsets))
+        offsets = self.offsets.astype(np.int32 if len(self.tokens) < 2**31 else np.int64)
+        entries = (np.ones(len(self.tokens), np.float32), self.tokens, offsets)
         counts = scipy.sparse.csr_array(entries, shape=(len(self), self.num_terms), copy=True)
         counts.sum_duplicates()
         return counts

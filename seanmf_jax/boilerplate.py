@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from seanmf_jax.bags import Bags
+from topic_core.text.counting import SPREAD
 
 _SEARCHED_TOKENS = 200_000
 _LEAST_DOCUMENTS = 20
@@ -17,7 +18,6 @@ _TAG_PLACES = 3  # from either end of a document
 _TAG_SHARE = 0.02
 _TAG_COMPANY = 3  # other terms in its documents, on average; with fewer it is what they say
 _TAG_SUBJECT = 0.05  # the share of those terms that may be peculiar to them
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_boilerplate(sample: Bags, content: Bool[np.ndarray, "vocab"]) -> Bool[np.ndarray, "vocab"]:
@@ -44,7 +44,7 @@ def _in_common_runs(bags: Bags, length: int, share: float) -> Bool[np.ndarray, "
     starts = np.flatnonzero(owners[length - 1 :] == owners[: 1 - length])
     keys = np.zeros(len(starts), np.uint64)
     for shift in range(length):
-        keys = (keys + bags.tokens[starts + shift].astype(np.uint64)) * _MIXER
+        keys = (keys + bags.tokens[starts + shift].astype(np.uint64)) * SPREAD
     least = max(_LEAST_DOCUMENTS, share * len(bags))
     distinct, uses = np.unique(keys, return_counts=True)
     frequent = np.isin(keys, distinct[uses >= least])

@@ -12,6 +12,7 @@ import scipy.sparse
 from seanmf_jax.config import TEXT_SETTINGS
 from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
+from topic_core.text.counting import SPREAD
 from topic_core.text.files import read_text, split_lines, user_path
 from topic_core.text.settings import TextSettings
 from topic_core.text.stop_words import STOP_WORDS, mark_stop_words
@@ -20,7 +21,7 @@ from topic_core.text.vocabulary import Vocabulary
 
 Texts: TypeAlias = Iterable[str | None] | Corpus | scipy.sparse.sparray | np.ndarray
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_SETTINGS_OF_COUNTS = ("min_documents", "extra_stop_words", "skip_copies", "skip_boilerplate")
 
 
 def is_counts(texts: Any) -> bool:
@@ -70,7 +71,7 @@ def corpus_from_counts(
     keys = (matrix @ np.random.default_rng(0).random(len(terms))).view(np.uint64)[owners]
     keys += (np.arange(len(tokens)) - offsets[owners]).astype(np.uint64)
     for _ in range(2):
-        keys = (keys ^ keys >> 32) * _MIXER
+        keys = (keys ^ keys >> 32) * SPREAD
     return _corpus(tokens[np.lexsort((keys, owners))], offsets, terms, settings)
 
 
@@ -106,6 +107,9 @@ def corpus_from_numbers(
 def _corpus(
     tokens: np.ndarray, offsets: np.ndarray, terms: list[str], settings: TextSettings
 ) -> Corpus:
+    for name, value in vars(settings).items():
+        if name not in _SETTINGS_OF_COUNTS and value != getattr(TEXT_SETTINGS, name):
+            raise InputError(f"{name} cannot change text that is already counted. Leave it out.")
     if len(set(terms)) < len(terms):
         repeated = next(term for term, n in collections.Counter(terms).items() if n > 1)
         raise InputError(f"The term {repeated!r} is listed twice. Give each column its own name.")

@@ -76,7 +76,7 @@ def fit(
     vocabulary = corpus.vocabulary
     spelled = [vocabulary.terms[index] for index in term_ids]
     inputs = (config, device_mesh(config.devices).size, spelled, bags.tokens, bags.offsets)
-    with Checkpoints(checkpoint_dir, *inputs, *anchors) as checkpoints:
+    with Checkpoints(checkpoint_dir, *inputs, vocabulary.languages, *anchors) as checkpoints:
         monitor = Monitor(progress, timer, Journal(checkpoints))
         trainer = Trainer(config, anchors, lambda row: vocabulary.stems[term_ids[row]], monitor)
         automatic = config.num_topics == "auto"
@@ -141,6 +141,10 @@ def _as_corpus(
     texts: Any, columns: Sequence[str], text_settings: TextSettings, keep: Sequence[str]
 ) -> Corpus:
     if isinstance(texts, Corpus):
+        for name, value in vars(text_settings).items():
+            known = (getattr(own, name) for own in (TEXT_SETTINGS, texts.vocabulary.settings))
+            if name != "min_documents" and value not in known:
+                raise InputError(f"A Corpus has its own {name}. Pass that to build_corpus.")
         return texts.keeping(keep) if keep else texts
     if columns:
         return corpus_from_counts(texts, columns, text_settings)

@@ -12,7 +12,7 @@ from topic_core.shapes import bucket
 from topic_core.sparse import LANES, SparseMatrix
 
 _LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
-# A call allocates its scratch memory afresh, which costs half a round. So it takes several rounds,
+# A call allocates its scratch memory afresh, which is slow when large. So it takes several rounds,
 # but no more work than about ten seconds of a CPU, as a checkpoint must wait for it.
 _MOST_ROUNDS = 10
 _MOST_WORK = 4e11

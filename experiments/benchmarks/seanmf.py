@@ -1,23 +1,18 @@
 """The SeaNMF solver and the whole command, beside scikit-learn and the authors' code."""
 
 import importlib.util
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import seanmf_jax
-from experiments.benchmarks import BenchmarkOptions, time_command
+from experiments.benchmarks import BenchmarkOptions, time_repeats
 from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
-from experiments.inputs import Inputs
-from experiments.options import FileOptions, RunOptions
 from seanmf_jax.fitting import training_set
 from seanmf_jax.matrices import build_matrices
-from topic_core import Corpus, InputError, Timer, build_corpus
+from topic_core import Corpus, InputError, build_corpus
 
 _SCRIPT = """import sys
 from sklearn.decomposition import NMF
@@ -31,7 +26,7 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     authors = Path(options.authors_seanmf).resolve()
     if options.authors_seanmf and not (authors / "train.py").is_file():
         raise InputError(f"--authors_seanmf: {authors} has no train.py.")
-    texts = read_texts(options)
+    texts = options.inputs().documents.texts
     with_peer = importlib.util.find_spec("sklearn") is not None
     with tempfile.TemporaryDirectory() as scratch:
         ours = time_run(texts, options.num_topics, Path(scratch), options.repeats)
@@ -44,7 +39,7 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
                 f"{scratch}/texts.txt",
                 str(options.num_topics),
             ]
-            theirs = _timed(script, options.repeats)
+            theirs = time_repeats(script, options.repeats)
             ratio = theirs["seconds"] / ours["seconds"]
             yield {"program": "tf-idf and scikit-learn NMF", **theirs, "times_ours": ratio}
         else:
@@ -63,23 +58,13 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     yield race_authors(matrix, options, authors)
 
 
-def read_texts(options: BenchmarkOptions) -> Sequence[str]:
-    files = FileOptions(corpus=options.corpus, text_column=options.text_column, progress=False)
-    return Inputs(files, RunOptions(dataset="sotu"), Timer()).documents.texts
-
-
 def time_run(texts: Sequence[str], num_topics: int, folder: Path, repeats: int) -> dict[str, float]:
     """Time the command from `folder/texts.txt`, which this writes, to `folder/out`."""
     lines = "".join(" ".join(text.split()) + "\n" for text in texts)
     (folder / "texts.txt").write_text(lines, encoding="utf-8")
     flags = {"corpus": folder / "texts.txt", "output": folder / "out", "num_topics": num_topics}
     command = [sys.executable, "-m", "experiments.run", "--config=seanmf"]
-    return _timed(command + [f"--{name}={value}" for name, value in flags.items()], repeats)
-
-
-def _timed(command: Sequence[str], repeats: int) -> dict[str, float]:
-    runs = np.array([time_command(command) for _ in range(repeats)])
-    return {"seconds": float(statistics.median(runs[:, 0])), "peak_GB": float(runs[:, 1].max())}
+    return time_repeats(command + [f"--{name}={value}" for name, value in flags.items()], repeats)
 
 
 def stacked_matrix(corpus: Corpus, config: "seanmf_jax.Config") -> Any:

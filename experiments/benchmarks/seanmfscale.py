@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from experiments.benchmarks import BenchmarkOptions
-from experiments.benchmarks.seanmf import read_texts, time_run
+from experiments.benchmarks.seanmf import time_run
 
 
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
-    texts = read_texts(options) if options.corpus else generate_texts(10**6, 50_000)
+    texts = options.inputs().documents.texts if options.corpus else generate_texts(10**6, 50_000)
     for size in (len(texts) // 10, len(texts)):
         with tempfile.TemporaryDirectory() as scratch:
             times = time_run(texts[:size], options.num_topics, Path(scratch), options.repeats)

@@ -83,7 +83,8 @@ def classification(weights: Sequence[Sequence[float]], labels: Sequence[str], se
         require("sklearn.linear_model").LogisticRegression(max_iter=1000),
     )
     folds = selection.KFold(_FOLDS, shuffle=True, random_state=seed)
-    predicted = selection.cross_val_predict(layer, np.array(weights), labels, cv=folds)
+    with require("threadpoolctl").threadpool_limits(1):  # on busy cores, threads wait on each other
+        predicted = selection.cross_val_predict(layer, np.array(weights), labels, cv=folds)
     precision, recall, score, _ = require("sklearn.metrics").precision_recall_fscore_support(
         labels, predicted, average="weighted", zero_division=0
     )

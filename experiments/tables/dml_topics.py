@@ -41,16 +41,16 @@ def run(options: Options) -> Iterator[Table]:
     for sample in chosen:
         runs = {name: trials.trials(sample, name, options) for name in ("SeaNMF", "DML-SeaNMF")}
         for subject, lists in _PAPER[sample.dataset].items():
-            wanted = set(" ".join(lists.values()).split())
             for method, listed in lists.items():
+                wanted = set(listed.split())
                 nearest = [_nearest(trial["terms"], wanted) for trial in runs[method]]
-                shared = [{"Shared": len(set(own) & set(listed.split()))} for own in nearest]
+                shared = [{"Shared": len(wanted.intersection(own))} for own in nearest]
                 terms = {"Paper": ", ".join(listed.split()), "Ours": ", ".join(nearest[0])}
                 row = {"Topic": subject, "Method": method, **terms}
                 rows.append(row | trials.spread(shared, "Shared"))
     note = (
-        "Ours is the topic of seed 0 with the most terms of the paper's two lists. Shared counts "
-        "the terms that each seed's has in common with the list beside it."
+        "Ours is the topic of seed 0 that shares the most terms with the paper's list. Shared is "
+        "that number, over the seeds."
     )
     yield Table("Table 5: topics", rows, [note, *trials.notes(chosen, options)], decimals=1)
 

@@ -81,6 +81,6 @@ def test_classification_scores_the_weights_against_the_labels(folder):
 
 
 def test_topics_stand_beside_the_papers(folder):
-    first = table("dml_topics", folder)[0]
-    assert "league" in first["Ours"].split(", ")  # the one term that the made-up corpus shares
-    assert first["Paper"].startswith("keeps, winning")
+    sport = table("dml_topics", folder)[1]
+    assert "league" in sport["Ours"].split(", ")  # the one term that the made-up corpus shares
+    assert (sport["Paper"][:18], float(sport["Shared"])) == ("league, basketball", 1)

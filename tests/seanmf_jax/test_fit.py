@@ -115,6 +115,8 @@ def test_the_authors_files_are_read(tmp_path):
         ({"num_topics": 1, "categories": "fruit1, river1"}, "make it 2 or more"),
         ({"categories": "absent"}, "does not occur"),
         ({"refine": True, "metric": "full", "metric_memory": 0.001}, "A full L for 600"),
+        ({"texts": build_corpus(["ant bee"] * 5), "min_count": 2}, "its own min_count"),
+        ({"texts": np.eye(2), "terms": ["ant", "bee"], "phrases": True}, "already counted"),
         ({"texts": scipy.sparse.eye_array(5)}, "names of its columns"),
         ({"texts": np.eye(5), "terms": list("abc")}, "there are 3 terms"),
         ({"texts": np.eye(2), "terms": ["ant", "ant"]}, "listed twice"),
