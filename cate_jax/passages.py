@@ -12,6 +12,7 @@ from jaxtyping import Bool, Int
 from topic_core import Corpus
 from topic_core.text.spans import in_parallel
 from topic_core.text.store import gather
+from topic_core.text.tokens import Words
 
 _PART_TOKENS = 2**19
 
@@ -44,10 +45,12 @@ class Passages:
         return len(self.starts)
 
     def read(self, rows: np.ndarray | slice = slice(None)) -> Corpus:
-        """Return some passages as the documents of a corpus in memory."""
+        """Return some passages as the documents of a corpus in memory, whose words are terms."""
         tokens = gather(self.corpus.tokens, self.starts[rows], self.lengths[rows])
         offsets = np.append(0, np.cumsum(self.lengths[rows]))
-        return dataclasses.replace(self.corpus, tokens=tokens, offsets=offsets)
+        never, vocabulary = np.broadcast_to(False, len(tokens)), self.corpus.vocabulary
+        words = Words(vocabulary.terms, tokens, offsets, never, never)  # type: ignore[arg-type]
+        return Corpus(tokens, offsets, vocabulary, words)
 
     def map(self, function: Callable[[Corpus], _Result]) -> Iterator[_Result]:
         """Call a function on one part of the passages after another, on all cores."""

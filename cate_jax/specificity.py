@@ -20,7 +20,8 @@ _Lengths = TypeVar("_Lengths", np.ndarray, Array)
 
 _WINDOW = 3  # near words tell what kind of thing a term is; far ones only tell its theme
 _OWN_WEIGHT = 0.03  # small, because a term's own fit varies far more than the mean of its peers'
-_MOST_USES, _LEAST_CAP = 5_000_000, 10
+_MOST_USES = 5_000_000
+_LEAST_CAP = 200  # a term with fewer uses than this has too few contexts to spare any
 
 
 def estimate_specificity(
@@ -81,7 +82,7 @@ def _count_around(
 
 
 def _sampled_shares(counts: np.ndarray) -> Float[np.ndarray, "vocab"]:
-    """Cap the uses of the commonest terms so that `_MOST_USES` are left. Rare ones keep all."""
+    """Cap the uses of the commonest terms to leave about `_MOST_USES`. Rare ones keep all."""
     ordered = np.sort(counts)
     totals = np.cumsum(ordered) + ordered * np.arange(len(ordered))[::-1]
     cap = max(ordered[totals <= _MOST_USES].max(initial=0), _LEAST_CAP)

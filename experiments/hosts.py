@@ -35,6 +35,9 @@ class Hosts:
         if not self.coordinator:
             return True
         import jax
+        import numpy as np
+
+        from topic_core.devices import from_first_process
 
         given: dict = {
             "coordinator_address": self.coordinator,
@@ -51,4 +54,6 @@ class Hosts:
             raise InputError(
                 f"Found no cluster ({error}). Give --coordinator=HOST:PORT."
             ) from error
+        # The first exchange waits only 30 s for a process, so it must come before the long work.
+        from_first_process(np.bool_(True))
         return jax.process_index() == 0

@@ -134,9 +134,11 @@ def test_a_sample_keeps_the_passages_of_a_rare_name(themed, monkeypatch):
 
 
 def test_the_cap_on_contexts_spares_rare_terms(monkeypatch):
-    monkeypatch.setattr(specificity, "_MOST_USES", 100)
-    counts = np.array([1000, 0, 30, 5, 400])
-    np.testing.assert_allclose(specificity._sampled_shares(counts) * counts, [30, 0, 30, 5, 30])
+    monkeypatch.setattr(specificity, "_MOST_USES", 1000)
+    counts = np.array([10000, 0, 300, 50, 4000])
+    np.testing.assert_allclose(specificity._sampled_shares(counts) * counts, [300, 0, 300, 50, 300])
+    monkeypatch.setattr(specificity, "_MOST_USES", 10)
+    np.testing.assert_allclose(specificity._sampled_shares(counts) * counts, [200, 0, 200, 50, 200])
 
 
 @pytest.fixture
