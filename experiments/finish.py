@@ -19,8 +19,7 @@ def finish(
     labels = outputs.documents["label"] if outputs.documents else []
     scores = dict(outputs.metrics.get("scores", {}))
     if labels and inputs.labels is not None:
-        names = list(outputs.topics or ())
-        scores |= label_scores(labels, inputs.labels, names)
+        scores |= label_scores(labels, inputs.labels, _given_names(outputs))
 
     def report(path: Path) -> None:
         with inputs.timer("report"):
@@ -50,3 +49,9 @@ def finish(
         print(f"{done} ({shown})" if shown else done, file=sys.stderr)
         if (folder / "report.html").is_file() and (outputs.result or outputs.view):
             print(f"Open {folder / 'report.html'} to see the topics.", file=sys.stderr)
+
+
+def _given_names(outputs: Outputs) -> list[str]:
+    """Leave out topics that only have a number: topic 1 has nothing to do with the label 1."""
+    view = outputs.shown()
+    return [t.name for t in view.topics if not t.numbered] if view else list(outputs.topics or ())

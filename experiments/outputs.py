@@ -1,7 +1,6 @@
 """The output folder."""
 
 import dataclasses
-import json
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from importlib import metadata
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from topic_core.errors import InputError
+from topic_core.json_files import write_json
 from topic_core.staging import check_writable, staged_folder, written_files
 
 _FILES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "report.html")
@@ -31,6 +31,12 @@ class Outputs:
     view: Callable[[], Any] | None = None  # for a report of new documents, in place of `result`
     # Other files or folders, each with the function that writes it.
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
+
+    def shown(self, texts: Sequence[str] | None = None) -> Any:
+        """Return the `View` of the topics, or `None` if the job gives none."""
+        if self.view:
+            return self.view()
+        return None if self.result is None else self.result.view(texts)
 
 
 def check_output(folder: Path, saves_model: bool) -> None:
@@ -59,13 +65,13 @@ def write_outputs(
         for name, columns in outputs.tables.items():
             write_table(stage / name, columns)
         if outputs.topics is not None:
-            _write_json(stage / "topics.json", outputs.topics)
+            write_json(stage / "topics.json", outputs.topics, indent=2)
         if outputs.words is not None:
             write_table(stage / "words.csv", outputs.words)
         for name, write in outputs.folders.items():
             write(stage / name)
         report(stage / "report.html")
-        _write_json(stage / "metrics.json", metrics() | environment())
+        write_json(stage / "metrics.json", metrics() | environment(), indent=2)
 
 
 def environment() -> dict[str, Any]:
@@ -79,8 +85,3 @@ def environment() -> dict[str, Any]:
         "device": jax.devices()[0].device_kind,
         "devices": jax.device_count(),
     }
-
-
-def _write_json(path: Path, content: Any) -> None:
-    text = json.dumps(content, ensure_ascii=False, indent=2, default=lambda value: value.tolist())
-    path.write_text(text + "\n", encoding="utf-8")

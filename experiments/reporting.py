@@ -27,7 +27,7 @@ def write_report(
     scores: Mapping[str, Any],
 ) -> None:
     """Write the page, if the outputs are topics. A failure costs nothing but the page."""
-    if not (outputs.view or hasattr(outputs.result, "view")):
+    if not (outputs.view or outputs.result):
         return
     try:
         from topic_core.report.page import Context, render_report
@@ -45,8 +45,7 @@ def write_report(
             command=_command(),
             settings={name: value for name, value in settings.items() if value not in ("", ())},
         )
-        view = outputs.view() if outputs.view else outputs.result.view(texts)
-        path.write_bytes(render_report(view, context))
+        path.write_bytes(render_report(outputs.shown(texts), context))
     except Exception as error:
         with contextlib.suppress(OSError):
             path.unlink()

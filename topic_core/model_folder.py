@@ -1,7 +1,6 @@
 """A saved model: orbax arrays and JSON. Loading one runs no code from it."""
 
 import contextlib
-import errno
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -12,8 +11,9 @@ import numpy as np
 
 from topic_core.checksums import checksum, has_checksum
 from topic_core.errors import InputError
+from topic_core.json_files import write_json
 from topic_core.model_arrays import read_model_array, write_model_arrays
-from topic_core.staging import staged_folder
+from topic_core.staging import NO_ROOM, staged_folder
 from topic_core.text.files import user_path
 from topic_core.text.vocabulary import Vocabulary
 
@@ -45,19 +45,14 @@ def save_model(
         try:
             write_model_arrays(stage / "arrays", tables)
         except ValueError as error:  # TensorStore gives the system's error only in words
-            for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            for code in NO_ROOM:
                 if os.strerror(code) in str(error):
                     raise OSError(code, os.strerror(code)) from error
             raise
-        _write_json(stage / "vocabulary.json", vocabulary.to_json())
+        write_json(stage / "vocabulary.json", vocabulary.to_json())
         files = sorted(filter(Path.is_file, stage.rglob("*")))
         checksums = {file.relative_to(stage).as_posix(): checksum(file) for file in files}
-        _write_json(stage / "model.json", header | {"files": checksums})
-
-
-def _write_json(path: Path, content: Any) -> None:
-    text = json.dumps(content, ensure_ascii=False, default=lambda value: value.tolist())
-    path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        write_json(stage / "model.json", header | {"files": checksums})
 
 
 def model_kind(folder: str | os.PathLike[str]) -> str:

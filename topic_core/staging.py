@@ -24,7 +24,7 @@ from topic_core.errors import InputError
 _LOCK = ".written.lock"
 _LEDGER = re.compile(r"\.written-(\w+)\.json")
 _SCRATCH = re.compile(r"\.staging-(\w+)-[0-9a-f]{32}")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _Entries = list[tuple[Path, str]]  # a name within the folder, and its checksum
 
@@ -87,7 +87,7 @@ def staged_folder(folder: Path, purpose: str) -> Iterator[Path]:
             (scratch / "draft").replace(scratch / "plan")
             _swap(folder, purpose, scratch)
     except OSError as error:
-        if error.errno in _NO_ROOM:
+        if error.errno in NO_ROOM:
             raise OSError(error.errno, os.strerror(error.errno), str(folder)) from error
         raise
     finally:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -60,6 +61,17 @@ def test_apply_gives_the_runs_own_rows(ran):
     apply.main([f"--model={folder / 'out/model'}", f"--output={folder / 'again'}", *flags])
     pairs = zip(*(table(folder / name / "documents.csv") for name in ("out", "again")), strict=True)
     assert all(first.items() <= second.items() for first, second in pairs)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")
+def test_numbered_labels_and_a_file_name_in_latin_1(themed, tmp_path):
+    corpus, numbers = tmp_path / "caf\udce9.csv", np.unique(themed.themes, return_inverse=True)[1]
+    corpus.write_text("text,y\n" + "".join(map("{},{}\n".format, themed.texts, numbers)))
+    flags = [f"--corpus={corpus}", f"--output={tmp_path}", "--label_column=y", "--num_topics=4"]
+    run.main(["--config=seanmf", "--noprogress", *flags])
+    metrics = json.loads((tmp_path / "metrics.json").read_text(encoding="utf-8"))
+    assert metrics["source"]["path"] == str(corpus) and (tmp_path / "report.html").is_file()
+    assert metrics["scores"]["nmi"] > 0.9 and "micro_f1" not in metrics["scores"]
 
 
 @pytest.fixture(scope="module")

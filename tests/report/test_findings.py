@@ -72,7 +72,7 @@ def test_numbers_are_ordered_as_numbers(pets):
     [
         ([*range(1801, 2000), 9999], "1800–1809", "9990–9999"),
         (np.arange(200) / 100 - 1, "-1 to -0.95", "0.95 to 1"),
-        (np.datetime64("2020-01-01") + 3 * np.arange(200), "2020-01", "2021-08"),
+        (np.arange("2020-01-01", "2021-08-23", 3, "datetime64[D]"), "2020-01", "2021-08"),
         ([f"{2199 - row}-05-01T10:00" for row in range(200)], "2000–2004", "2195–2199"),
         (["", *"aaa", *(f"user {row}" for row in range(196))], "a", "(168 more)"),
     ],
