@@ -5,41 +5,46 @@ import gc
 import os
 import sys
 import textwrap
+import traceback
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
-import platformdirs
 from absl import flags
 
 from experiments.compile_cache import use_compile_cache
 from experiments.terminal import guard_terminal
 from topic_core.errors import InputError
+from topic_core.text.files import cache_home
 
-CACHE = platformdirs.user_cache_path("cate-jax")
+CACHE = cache_home()
 
 
 def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
     """Call `main` with the command's arguments, and exit."""
     use_compile_cache(CACHE / "compiled")
-    os.environ["PYTHON_COLORS"] = "0"  # a traceback's colours would be written out too
     guard_terminal()
     gc.set_threshold(200_000)  # imports and rows make many objects and little garbage
     try:
         main(sys.argv[1:])
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
-    except (MemoryError, RuntimeError) as error:  # JAX's is a RuntimeError
-        if not (isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error)):
-            raise
-        sys.exit("Error: Out of memory. Raise --min_count, use fewer documents, or add memory.")
     except KeyboardInterrupt:
-        print("\nInterrupted.", file=sys.stderr)
-        sys.exit(130)
+        _fail("\nInterrupted.", 130)
+    except (InputError, OSError) as error:
+        _fail(f"Error: {error}")
+    except Exception as error:
+        if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error):  # as JAX says it
+            _fail("Error: Out of memory. Raise --min_count, use fewer documents, or add memory.")
+        _fail(traceback.format_exc().rstrip())
     gc.freeze()  # and none needs collecting on the way out
     sys.exit(0)
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    sys.stdout.flush()
+    print(message, file=sys.stderr, flush=True)
+    if (jax := sys.modules.get("jax")) and jax.distributed.is_initialized():
+        os._exit(status)  # at exit, JAX would wait for the other processes, which wait for this one
+    sys.exit(status)
 
 
 def parse_flags(arguments: Sequence[str], usage: str, groups: Mapping[str, Any]) -> dict[str, Any]:

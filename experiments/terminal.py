@@ -1,7 +1,10 @@
 """Keep the control characters of users' text away from the terminal."""
 
+import contextlib
+import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any, TextIO
 
 # All but tab and line feed, and the marks that reverse the direction of what follows.
@@ -19,8 +22,22 @@ class Printable:
     def write(self, text: str) -> int:
         moves = _BAR_MOVES.match(text) if self._has_bars else None
         start = moves.end() if moves else 0
-        self._stream.write(text[:start] + _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text[start:]))
+        shown = text[:start] + _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text[start:])
+        with self._outlasting_the_reader():
+            self._stream.write(shown)
         return len(text)
+
+    def flush(self) -> None:
+        with self._outlasting_the_reader():
+            self._stream.flush()
+
+    @contextlib.contextmanager
+    def _outlasting_the_reader(self) -> Iterator[None]:
+        """When a reader such as `head` has seen enough, the results must still be written."""
+        try:
+            yield
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import socket
 import subprocess
 import sys
 import warnings
@@ -15,12 +16,12 @@ from experiments import compile_cache
 from experiments.terminal import Printable
 
 
-def run_main(body, cache):
+def run_main(body, cache, **options):
     code = f"from experiments.command import *\ndef main(_):\n {body}\nrun_command(main)"
     environment = {k: v for k, v in os.environ.items() if "COMPILATION_CACHE" not in k}
     return subprocess.run(
         [sys.executable, "-c", code],
-        capture_output=True,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
         cwd=Path(__file__).parents[2],
         env=environment | {"XDG_CACHE_HOME": str(cache)},
     )
@@ -31,6 +32,23 @@ def test_escapes_reach_neither_stream(tmp_path):
     done = run_main(f"print({typed}); raise InputError({typed})", tmp_path)
     assert done.stdout.decode() == typed[1:-1] + "\n"
     assert done.stderr.decode() == f"Error: {typed[1:-1]}\n"
+
+
+def test_a_closed_pipe_does_not_end_the_work(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    body = f"print(1, file=sys.stderr); print(2, flush=True); os.mkdir({str(tmp_path / 'out')!r})"
+    done = run_main(f"{body}; print(3)", tmp_path, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 0 and (tmp_path / "out").is_dir()
+
+
+def test_a_failing_process_of_several_skips_the_barrier_at_exit(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    join = f"jax.distributed.initialize({address!r}, 1, 0, coordinator_bind_address={address!r})"
+    done = run_main(f"import atexit, jax; {join}; atexit.register(print, 'late'); 1 / 0", tmp_path)
+    assert (done.returncode, done.stdout) == (1, b"") and b"ZeroDivisionError" in done.stderr
 
 
 def test_progress_bars_pass_unchanged_but_for_their_text():

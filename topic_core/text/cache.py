@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import platformdirs
 
 from topic_core.errors import InputError
-from topic_core.text.files import user_path
+from topic_core.text.files import cache_home, user_path
 from topic_core.text.spans import in_parallel
 from topic_core.text.store import map_file, read
 
@@ -43,7 +42,7 @@ def cache_folder() -> Path | None:
     chosen = os.environ.get(FOLDER_VARIABLE, "")
     if chosen.lower() in ("off", "0", "false", "no", "none") or not _most_bytes():
         return None
-    return user_path(chosen) if chosen else platformdirs.user_cache_path("cate-jax") / "text"
+    return user_path(chosen) if chosen else cache_home() / "text"
 
 
 def _most_bytes() -> float:

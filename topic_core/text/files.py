@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import platformdirs
+
 from topic_core import limits
 from topic_core.errors import InputError
 
@@ -23,6 +25,11 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     if "\0" in str(path):
         raise InputError(f"{str(path)!r} is not a path.")
     return path
+
+
+def cache_home() -> Path:
+    """Return the folder of compiled code, prepared text and downloads."""
+    return platformdirs.user_cache_path("cate-jax")
 
 
 def format_suffix(path: Path) -> str:
