@@ -13,19 +13,18 @@ from topic_core import load_model, save_model
 from topic_core.model_folder import SavedModel, reported_as_damage
 from topic_core.staging import staged_folder
 from topic_core.text.files import user_path
-from topic_core.text.tokens import Words
+from topic_core.text.tokens import WORD_ARRAYS, Words
 
 if TYPE_CHECKING:
     from cate_jax.result import Result
 
 _SPACE = ("word_vectors", "context_vectors", "specificity", "passage_vectors", "passage_counts")
-_WORDS = ("ids", "offsets", "attached", "capital")
 
 
 def save(result: "Result", folder: str | os.PathLike[str]) -> None:
     space = result.space
     arrays = {name: getattr(space, name) for name in _SPACE}
-    arrays |= {f"text_{name}": getattr(space.words, name) for name in _WORDS}
+    arrays |= {f"text_{name}": getattr(space.words, name) for name in WORD_ARRAYS}
     arrays |= {f"classifier_{name}": part for name, part in result.classifier._asdict().items()}
     arrays["category_vectors"] = result.category_vectors
     details = {
@@ -47,7 +46,7 @@ def load_fields(folder: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _fields(model: SavedModel) -> dict[str, Any]:
     arrays, vocabulary, details = model
-    words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in _WORDS))
+    words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in WORD_ARRAYS))
     return {
         "details": tuple(map(Topic.from_json, details["topics"])),
         "category_vectors": arrays["category_vectors"],

@@ -92,6 +92,11 @@ def _category(terms: Sequence[str]) -> Category:
     return Category(terms[0], tuple(terms[1:]))
 
 
+def label_key(label: object) -> str:
+    """Labels and names match whatever their case, and whether spaces or `_` join their words."""
+    return " ".join(str(label).replace("_", " ").casefold().split())
+
+
 def read_categories(
     path: str | os.PathLike[str], authors_format: bool = False
 ) -> tuple[Category, ...]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
+from topic_core.categories import label_key
 from topic_core.report.charts import Grid, Lines, Series, clip, colour, percent
 from topic_core.report.findings import Findings
 from topic_core.report.ordering import ordered_bins
@@ -64,11 +65,12 @@ def confusion(findings: Findings, labels: Sequence[Any]) -> Grid:
         counts = parts @ counts
     sizes = counts.sum(axis=1) * pc.not_equal(distinct, "").to_numpy(zero_copy_only=False)
 
-    topics = {_key(topic.name): i for i, topic in enumerate(findings.view.topics)}
-    topics = {key: i for key, i in topics.items() if not findings.view.topics[i].numbered}
+    topics = {label_key(t.name): i for i, t in enumerate(findings.view.topics) if not t.numbered}
     frequent = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_SPLIT)]
     names = dict(zip(frequent.tolist(), distinct.take(frequent).to_pylist(), strict=True))
-    matched = {row: topics[key] for row, name in names.items() if (key := _key(name)) in topics}
+    matched = {
+        row: topics[key] for row, name in names.items() if (key := label_key(name)) in topics
+    }
     kept = list(dict.fromkeys([*matched, *names]))[:_ROWS]
     table = counts[kept].toarray() if kept else np.zeros((0, width), np.int64)
     # Each label's own topic goes on the diagonal.
@@ -146,7 +148,3 @@ def _single_labels(values: list[str]) -> tuple[pa.Array, scipy.sparse.csr_array]
         (np.ones(len(entries), np.int64), places), (len(index), len(values))
     )
     return pa.array(list(index), pa.large_string()), holds
-
-
-def _key(label: str) -> str:
-    return " ".join(label.replace("_", " ").casefold().split())

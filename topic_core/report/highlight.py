@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import regex
 
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmr}\p{Mymr}]")
-_LOOK_ALIKES = {"\u2019": "'", "\u2010": "-", "_": " ", "\u00ad": "", "\ufeff": "", "\u2122": "®"}
+from topic_core.text.scripts import UNSPACED
+from topic_core.text.spelling import LOOK_ALIKES
+
+_UNSPACED = regex.compile(UNSPACED)
+_LOOK_ALIKES = LOOK_ALIKES | {"_": " "}
 _ONE_CASE = str.maketrans("\u03c2\u0131", "\u03c3i")  # the final sigma and the dotless i
 _LEAD = 60  # characters of context before the first term
 

@@ -72,9 +72,7 @@ class View:
             text = cell(self.texts, row)
             return text if isinstance(text, str) else ""
         assert self.corpus is not None
-        words = self.corpus.words
-        start, end = words.offsets[row : row + 2]
-        return " ".join(words.strings[word] for word in words.ids[start : min(end, start + 5000)])
+        return self.corpus.words.text(row, 5000)
 
     def ids(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self.vocabulary.index[term] for term in terms], np.int64)

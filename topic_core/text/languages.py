@@ -29,7 +29,6 @@ _CONNECTORS = {
     "pt": ("de", "da", "do"),
 }
 _SCRIPTS = {"km": "Khmer", "lo": "Lao", "my": "Myanmar", "ta": "Tamil"}
-_SAMPLE_DOCUMENTS = 20_000
 _SAMPLE_WORDS = 300_000
 _LEAST_SHARE = 0.02  # of all words, which a language's list must add to those already covered
 _MOST_SHARE_A_WORD = 0.004  # so that a few chance words cannot make a language
@@ -98,9 +97,7 @@ def _stop_list(code: str) -> frozenset[str]:
 
 
 def _usage(words: Words, copies: np.ndarray) -> _Usage:
-    lengths = np.diff(words.offsets)
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(~copies & (lengths > 0)))
-    chosen = chosen[:_SAMPLE_DOCUMENTS]
+    lengths, chosen = np.diff(words.offsets), words.sample(copies)
     sizes = lengths[chosen].clip(max=max(_SAMPLE_WORDS // max(len(chosen), 1), 1000))
     fits = np.cumsum(sizes) <= _SAMPLE_WORDS
     sample = words.runs(words.offsets[chosen[fits]], sizes[fits])

@@ -22,7 +22,6 @@ from topic_core.text.tokens import Words
 _SHORT_DOCUMENT = 4  # words; many people write the same "too expensive" unaided
 _SHORT_COPIES = 5  # as many as the default frequency cut asks for
 _LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
-_SAMPLE_DOCUMENTS = 20_000
 _SAMPLE_WORDS = 4_000_000
 _END_WORDS = 5_000  # a very long document gives the sample only its two ends
 _FRINGE_RATIO = 3
@@ -157,9 +156,7 @@ def _merge(starts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sample(words: Words, copies: np.ndarray) -> Words:
-    lengths = np.diff(words.offsets)
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(~copies & (lengths > 0)))
-    chosen = chosen[:_SAMPLE_DOCUMENTS]
+    lengths, chosen = np.diff(words.offsets), words.sample(copies)
     chosen = np.sort(chosen[np.cumsum(lengths[chosen].clip(max=2 * _END_WORDS)) <= _SAMPLE_WORDS])
     head = lengths[chosen].clip(max=_END_WORDS)
     tail = (lengths[chosen] - head).clip(max=_END_WORDS)

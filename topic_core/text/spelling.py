@@ -41,7 +41,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 _OPEN_ACRONYM = r"^((?:\pL\.)+\pL)$"
-_LOOK_ALIKES = {"\u2019": "'", "\u2010": "-", "\u00ad": "", "\ufeff": "", "\u2122": "\u00ae"}
+LOOK_ALIKES = {"\u2019": "'", "\u2010": "-", "\u00ad": "", "\ufeff": "", "\u2122": "\u00ae"}
 # Letters that NFKC leaves alone and that need no care in lower case: most of Latin and Cyrillic.
 _LETTERS = "[0-9A-Za-zÀ-ÖØ-öø-ĝŁ-ňŊ-ž\u0400-\u045f]+"
 _PLAIN = rf"^(?:{_LETTERS}(?:-{_LETTERS})*|[0-9]+(?:[.,][0-9]+)+)$"
@@ -100,7 +100,7 @@ def _find_words(chunks: list[str]) -> tuple[pa.Array, np.ndarray, np.ndarray, np
     """Return the words, each chunk's number of them and whether it ends in one, and whether each
     word opens its chunk."""
     text = "\n".join(["", *chunks, ""])
-    for look_alike, plain in _LOOK_ALIKES.items():
+    for look_alike, plain in LOOK_ALIKES.items():
         text = text.replace(look_alike, plain)
     # Each match gives a line end, a word, or nothing for what lies between words.
     matches = pa.array(_TOKEN.findall(normalise(text), concurrent=False), pa.large_string())

@@ -23,11 +23,10 @@ from topic_core.text.joining import Text
 from topic_core.text.repetition import Repetition, find_copies, find_repetition, mine_boilerplate
 from topic_core.text.settings import TextSettings
 from topic_core.text.spans import in_parallel
-from topic_core.text.tokens import Words, split_batches
+from topic_core.text.tokens import WORD_ARRAYS, Words, split_batches
 from topic_core.text.vocabulary import Vocabulary
 
 _CACHED_BYTES = 2**25  # less text than this takes about a second to prepare
-_WORD_ARRAYS = ("ids", "offsets", "attached", "capital")
 
 
 class Tokens(NamedTuple):
@@ -47,10 +46,10 @@ def words_of(texts: Iterable[str | None], settings: TextSettings) -> Words:
         return split_batches(batches, *spelling)
     key = fingerprint(*in_parallel(_batch_key, batches), spelling, _library_versions())
     if entry := load_entry(folder, key):
-        ids, offsets, attached, capital = (entry.arrays[name] for name in _WORD_ARRAYS)
+        ids, offsets, attached, capital = (entry.arrays[name] for name in WORD_ARRAYS)
         return Words(entry.details, ids, np.array(offsets), attached, capital, cache_key=key)
     words = split_batches(text_batches(texts), *spelling)
-    save_entry(folder, key, Entry({n: getattr(words, n) for n in _WORD_ARRAYS}, words.strings))
+    save_entry(folder, key, Entry({n: getattr(words, n) for n in WORD_ARRAYS}, words.strings))
     return dataclasses.replace(words, cache_key=key)
 
 

@@ -20,7 +20,9 @@ from topic_core.text.spans import in_parallel
 from topic_core.text.spelling import matching, spell_chunks
 from topic_core.text.store import Spool, gather, ranges
 
+WORD_ARRAYS = ("ids", "offsets", "attached", "capital")  # the fields of `Words` that are arrays
 _MERGE_STRINGS = 1_000_000
+_SAMPLE_DOCUMENTS = 20_000
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,6 +47,16 @@ class Words:
     @functools.cached_property
     def has_letter(self) -> Bool[np.ndarray, "string"]:
         return matching(self.spellings, r"\pL")
+
+    def text(self, document: int, most: int | None = None) -> str:
+        """Return a document's words, or the first `most`, without punctuation."""
+        start, end = self.offsets[document : document + 2]
+        return " ".join(map(self.strings.__getitem__, self.ids[start:end][:most].tolist()))
+
+    def sample(self, copies: Bool[np.ndarray, "document"]) -> Int[np.ndarray, "chosen"]:
+        """Return documents that have words and are no copies, in a random order that is fixed."""
+        usable = np.flatnonzero(~copies & (np.diff(self.offsets) > 0))
+        return np.random.default_rng(0).permutation(usable)[:_SAMPLE_DOCUMENTS]
 
     def take(self, documents: Int[np.ndarray, "chosen"]) -> "Words":
         """Return these documents, in memory."""
