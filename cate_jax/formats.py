@@ -19,6 +19,7 @@ from topic_core.text.files import byte_blocks, user_path
 _HEADER = re.compile(rb"\s*\d+[ \t]+(\d{1,9})[ \t]*\r?\n")  # the counts of words and numbers
 _TEXT_ENTRY = re.compile(rb"\s*\S+([ \t]+[-+.\deE]+){2,}+[ \t]*(\r|\n|\Z)")
 _LARGEST = 1e15  # its square must be a float32
+_BLOCK_NUMBERS = 2**20
 
 
 def read_pretrained(
@@ -102,11 +103,17 @@ def write_vectors(
     path: Path, names: Sequence[str], vectors: Float[np.ndarray, "name dim"], with_width: bool
 ) -> None:
     """Write a line per name under a header of their count, and for word2vec also the width."""
-    numbers = pa.array(vectors.ravel()).cast(pa.string())
-    rows = pa.FixedSizeListArray.from_arrays(numbers, vectors.shape[1]).cast(pa.list_(pa.string()))
-    lines = zip(map(_joined, names), pc.binary_join(rows, " ").to_pylist(), strict=True)
     header = f"{len(names)} {vectors.shape[1]}" if with_width else str(len(names))
-    _write_lines(path, [header, *(f"{name} {values}" for name, values in lines)])
+    lines = map("{} {}".format, map(_joined, names), _printed_rows(vectors))
+    _write_lines(path, itertools.chain([header], lines))
+
+
+def _printed_rows(vectors: Float[np.ndarray, "name dim"]) -> Iterator[str]:
+    """Work in blocks, as an Arrow string array holds only 2 GB."""
+    for block in np.array_split(vectors, vectors.size // _BLOCK_NUMBERS + 1):
+        numbers = pa.array(block.ravel()).cast(pa.string())
+        rows = pa.FixedSizeListArray.from_arrays(numbers, vectors.shape[1])
+        yield from pc.binary_join(rows.cast(pa.list_(pa.string())), " ").to_pylist()
 
 
 def write_topics(path: Path, topics: Mapping[str, Sequence[str]]) -> None:

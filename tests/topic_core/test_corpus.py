@@ -102,3 +102,12 @@ def test_bad_settings_are_named(change):
 def test_a_term_with_inner_punctuation_survives_being_kept_again(themed):
     corpus = build_corpus([*themed.texts[:50], "st._louis", "Sri Lanka"], keep=["St._Louis"])
     assert spelled(corpus.keeping(["sri lanka"]))[-2:] == [["st. louis"], ["sri lanka"]]
+
+
+def test_take_reads_a_mask_as_one_and_refuses_other_numbers():
+    corpus = build_corpus(["cat", "dog dog", "fish fish fish"], TextSettings(min_count=1))
+    assert corpus.take(corpus.lengths != 2).lengths.tolist() == [1, 3]
+    assert len(corpus.take([])) == 0
+    for number in (-1, 3):
+        with pytest.raises(InputError, match="from 0 to 2"):
+            corpus.take([number])

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import scipy.sparse
 from jaxtyping import Bool, Int
@@ -92,9 +93,9 @@ class Corpus:
         for first, last in itertools.pairwise(np.unique([0, *cuts, len(self)])):
             yield self.take(np.arange(first, last))
 
-    def take(self, documents: Int[np.ndarray, "chosen"]) -> "Corpus":
-        """Return the corpus of these documents, in memory, with the same vocabulary."""
-        documents = np.asarray(documents, np.int64)
+    def take(self, documents: npt.ArrayLike) -> "Corpus":
+        """Return the corpus of some documents, by number or by mask, in memory."""
+        documents = _numbers(np.asarray(documents), len(self))
         starts = self.offsets[documents]
         sizes = self.offsets[documents + 1] - starts
         tokens, offsets = gather(self.tokens, starts, sizes), np.append(0, np.cumsum(sizes))
@@ -122,6 +123,14 @@ class Corpus:
         ):
             return self
         return assemble_corpus(self.words, vocabulary.settings, [*vocabulary.kept, *wanted])
+
+
+def _numbers(chosen: np.ndarray, size: int) -> Int[np.ndarray, "chosen"]:
+    if chosen.dtype == bool:
+        return np.arange(size)[chosen]
+    if len(chosen) and not 0 <= chosen.min() <= chosen.max() < size:
+        raise InputError(f"The corpus's documents are numbered from 0 to {size - 1}.")
+    return chosen.astype(np.int64)
 
 
 def build_corpus(
