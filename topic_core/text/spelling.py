@@ -17,16 +17,16 @@ from topic_core.text.store import ranges
 
 _PIECE = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
 _TOKEN = regex.compile(
-    rf"""(?|
-      (\n)                                                  # the end of a chunk
-    | (?i:https?://|ftp://|www\.)[^\n]+                     # addresses are not words
+    rf"""(?!\n)(?:
+      (?i:https?://|ftp://|www\.)[^\n]+                     # addresses are not words
     | (?<![\w.+-])[\w.+-]++@\w[\w.-]*
     | &(?:amp|quot|lt|gt|nbsp|apos|\#\d+);                  # nor is left-over HTML
     | (?i:</?(?:[abip]|br|div|em|li|span|strong|ul)(?:/?>|(?=\n)))
     | \x1b\[[\d;]*m                                         # nor are terminal colours
     | (?i:(?:[cdjlmnst]|qu)'(?=[aeiouhàâéèêîô]\p{{L}}))     # l'amour
-    | (
-          (?>(?:\p{{L}}\.)+\p{{L}}(?!\w)\.?)(?!_)           # u.s.
+    )
+    | (   \n                                                # the end of a chunk
+        | (?>(?:\p{{L}}\.)+\p{{L}}(?!\w)\.?)(?!_)           # u.s.
         | (?<![\w.])\.(?i:net)(?!\w)
         | {_PIECE}
           (?: (?: [-&] | '(?![sS](?![\p{{L}}\p{{N}}]))      # covid-19, at&t, don't
@@ -35,9 +35,9 @@ _TOKEN = regex.compile(
                 | (?:(?:\.\p{{L}})*\.|'[sS]?)?_(?:[&-]_)?   # new_york, u.s._army
               ) {_PIECE} )*+
           (?: (?:\+\+|\#)(?![\p{{L}}\#+]) )?                # c++, c#
-      ) (?:'[sS](?!\w))?
+      ) (?:'(?<!\n')[sS](?!\w))?
     | [^\n]
-    )""",
+    """,
     regex.VERBOSE,
 )
 _OPEN_ACRONYM = r"^((?:\pL\.)+\pL)$"
