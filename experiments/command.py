@@ -40,9 +40,9 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    sys.stdout.flush()
     print(message, file=sys.stderr, flush=True)
     if (jax := sys.modules.get("jax")) and jax.distributed.is_initialized():
+        sys.stdout.flush()
         os._exit(status)  # at exit, JAX would wait for the other processes, which wait for this one
     sys.exit(status)
 
