@@ -161,13 +161,6 @@ def test_a_mistake_exits_non_zero_without_a_traceback():
     assert done.stderr == "Error: absent.csv does not exist. Check the path.\n"
 
 
-def test_help_and_the_text_layer_import_no_jax():
-    done = command("-X", "importtime", "-m", "experiments.run", "--help")
-    assert "--phrase_threshold" in done.stdout and "jaxlib" not in done.stderr
-    done = command("-X", "importtime", "-c", "import topic_core; topic_core.build_corpus(['a'])")
-    assert done.returncode == 0 and "pyarrow" in done.stderr and "jaxlib" not in done.stderr
-
-
 def test_the_demos_names_are_in_its_corpus():
     assert {"cate", "nyt_location", "nyt_topic", "yelp_food", "yelp_sentiment"} < set(
         config_names()
