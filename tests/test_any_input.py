@@ -37,8 +37,9 @@ def folder(tmp_path_factory):
 
 def check_documents(path):
     with contextlib.suppress(InputError):
-        documents = read_documents(path)
-        assert len(list(documents.texts)) == len(documents.texts)
+        texts = read_documents(path).texts
+        in_arrow = [text for batch in texts.arrow_batches() for text in batch.to_pylist()]
+        assert list(texts) == texts[:] == in_arrow
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".csv", ".tsv", ".json"])

@@ -129,6 +129,8 @@ def test_spelling_a_term_again_changes_nothing(texts):
 @pytest.mark.parametrize(
     "unit", ["a.", "a-", "a_", "a.b_", "a@", "1,", "a'", "&#1", "\x1b[1", "a+", "\u0301\u0323" * 3]
 )
-def test_a_long_chunk_costs_no_quadratic_time(unit):
+def test_a_long_chunk_ends_and_spares_the_words_around_it(unit):
     # Quadratic work on this input would take minutes.
-    assert len(split_words([unit * 60_000 + "é"]).offsets) == 2
+    words = split_words([f"before {unit * 60_000}é after", "next"])
+    first, *_, last = words.text(0).split(" ")
+    assert (first, last, words.text(1)) == ("before", "after", "next")
