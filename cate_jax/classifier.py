@@ -11,6 +11,7 @@ import scipy.sparse
 import scipy.special
 from jaxtyping import Float
 
+from cate_jax.familiarity import familiarity, word_kinds
 from cate_jax.features import entry_rows, term_counts, tf_idf
 from topic_core import Corpus
 from topic_core.text.spans import in_parallel
@@ -25,6 +26,7 @@ class Classifier(NamedTuple):
     idf: Float[np.ndarray, "vocab"]
     weights: Float[np.ndarray, "vocab category+1"]
     bias: Float[np.ndarray, "category+1"]
+    usual_unknown: Float[np.ndarray, "2"] = np.ones(2, np.float32)  # shares of words; 1 allows any
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -61,16 +63,24 @@ class Labelling:
         return Counter(self.labels)
 
     def __repr__(self) -> str:
-        sizes = self.sizes.most_common()
-        return "\n".join(f"{name or '(empty)'}: {size:,} documents" for name, size in sizes)
+        likely = Counter(np.array(self.labels, object)[self.in_scope >= 0.5])
+        return "\n".join(
+            f"{name}: {size:,} documents, {likely[name]:,} of them likely to be about it"
+            if name
+            else f"(empty): {size:,} documents"
+            for name, size in self.sizes.most_common()
+        )
 
 
 def label_documents(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
-    parts = list(in_parallel(lambda p: _label(classifier, p, names), corpus.parts(_PART_TOKENS)))
-    return Labelling.joined(parts or [_label(classifier, corpus, names)])
+    label = functools.partial(_label, classifier, names, word_kinds(corpus))
+    return Labelling.joined(list(in_parallel(label, corpus.parts(_PART_TOKENS))) or [label(corpus)])
 
 
-def _label(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
+def _label(
+    classifier: Classifier, names: Sequence[str], kinds: np.ndarray, corpus: Corpus
+) -> Labelling:
+    familiar = familiarity(corpus.words, kinds, classifier.usual_unknown)
     features = tf_idf(term_counts(corpus), classifier.idf)
     logits = features @ classifier.weights + classifier.bias
     best = logits[:, :-1].argmax(1)
@@ -82,7 +92,7 @@ def _label(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labe
     return Labelling(
         labels=np.array([*names, ""], object)[np.where(has_words, best, -1)].tolist(),
         confidence=shares.max(1),
-        in_scope=scipy.special.expit(logits[:, -1]) * known,
+        in_scope=scipy.special.expit(logits[:, -1]) * known * familiar,
         terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
         probabilities=shares,
     )

@@ -21,7 +21,7 @@ from topic_core import Category, Timer, find_mentions
 from topic_core.metrics import topic_npmi
 
 _FURTHER_TERMS = 20
-_ENOUGH_PASSAGES = 15
+_ENOUGH_PASSAGES, _ENOUGH_SUPPORT = 15, 5
 
 
 class Mined(NamedTuple):
@@ -92,10 +92,14 @@ def mine_found(
         named = np.count_nonzero(found.mentioned[:, index])
         own = found.mentions[index].seeds
         common = ", ".join(spelled[seed] for seed in own[space.vocabulary.is_stop[own]])
+        support = np.median(evidence.support[rows[index], index]) if terms else np.inf
         problems = {
             f"ambiguous: every use of {common!r} counts, in any case or sense": bool(common),
             f"thin evidence: named in only {named} passages; add seeds": named < _ENOUGH_PASSAGES,
             f"thin evidence: only {len(terms)} of {count} terms found support": len(terms) < count,
+            f"thin evidence: most terms rest on under {_ENOUGH_SUPPORT} passages; add seeds": (
+                support < _ENOUGH_SUPPORT and named >= _ENOUGH_PASSAGES and len(terms) == count
+            ),
             "drift: it leans into another theme; check its terms, or add seeds": has_drifted[index],
         }
         topics.append(

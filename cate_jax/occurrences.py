@@ -95,6 +95,6 @@ def require_candidates(found: Occurrences) -> None:
 
 def too_small(what_is_left: str) -> InputError:
     return InputError(
-        "The corpus is too small to learn from: without stop words and rare terms, it has "
-        f"{what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
+        "The corpus is too small to learn from: without copies, stop words and rare terms, it "
+        f"has {what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
     )

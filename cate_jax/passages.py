@@ -78,7 +78,7 @@ class Passages:
 
 
 def marked_by_document(
-    corpus: Corpus, marked: Bool[np.ndarray, "token"]
+    corpus: Corpus | Words, marked: Bool[np.ndarray, "token"]
 ) -> Int[np.ndarray, "document"]:
     return np.diff(np.searchsorted(np.flatnonzero(marked), corpus.offsets))
 

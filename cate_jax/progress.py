@@ -24,9 +24,13 @@ class ProgressBar:
 
     def __call__(self, progress: Progress) -> None:
         if self.bar is None:
+            if self.enabled and progress.epoch:
+                done = f"{progress.epoch:.3g} of {progress.epochs} epochs"
+                print(f"Going on from a checkpoint, after {done}", file=sys.stderr)
             self.bar = tqdm(
                 desc="Training",
                 total=progress.epochs * self.words,
+                initial=round(progress.epoch * self.words),
                 unit=" words",
                 unit_scale=True,
                 disable=not self.enabled,

@@ -63,24 +63,24 @@ def sphere_sgd(
         optax.scale_by_learning_rate(learning_rate),
     )
 
-    def step(x: Array, g: Array, along: Array, tangent: Array, length: Array) -> Array:
-        shrink = jax.lax.rsqrt(_dot(x, x) + length**2)
+    def step(x: Array, g: Array, tangent: Array, length: Array) -> Array:
+        squared = _dot(x, x)  # the compiler merges this and `along` with those of `_tangent_length`
+        along, shrink = _dot(g, x) / squared, jax.lax.rsqrt(squared + length**2)
         of_g = shrink * length / tangent
         return (shrink - of_g * along - 1) * x + of_g * g
 
     def update(updates: Any, state: Any, params: Any = None) -> tuple[Any, Any]:
-        along = jax.tree.map(_dot, updates, params)
-        tangent = jax.tree.map(_tangent_length, updates, along)
+        tangent = jax.tree.map(_tangent_length, params, updates)
         lengths, state = scale.update(tangent, state)
-        return jax.tree.map(step, params, updates, along, tangent, lengths), state
+        return jax.tree.map(step, params, updates, tangent, lengths), state
 
     return optax.GradientTransformation(scale.init, update)
 
 
-def _tangent_length(g: Array, along: Array) -> Array:
+def _tangent_length(x: Array, g: Array) -> Array:
     """What rounding leaves of a gradient along x must not be taken for a direction."""
-    squared = _dot(g, g)
-    return jnp.sqrt(jnp.maximum(squared - along**2, 1e-6 * squared + 1e-30))
+    whole, radial = _dot(g, g), _dot(g, x) ** 2 / _dot(x, x)
+    return jnp.sqrt(jnp.maximum(whole - radial, 1e-6 * whole + 1e-30))
 
 
 def _dot(a: Array, b: Any) -> Array:

@@ -46,11 +46,12 @@ def load_fields(folder: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _fields(model: SavedModel) -> dict[str, Any]:
     arrays, vocabulary, details = model
+    classifier = {name: f"classifier_{name}" for name in Classifier._fields}
     words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in WORD_ARRAYS))
     return {
         "details": tuple(map(Topic.from_json, details["topics"])),
         "category_vectors": arrays["category_vectors"],
-        "classifier": Classifier(*(arrays[f"classifier_{name}"] for name in Classifier._fields)),
+        "classifier": Classifier(**{n: arrays[k] for n, k in classifier.items() if k in arrays}),
         "space": Space(words, vocabulary, *(arrays[name] for name in _SPACE)),
         "config": Config(**details["config"]),
         "losses": details["losses"],

@@ -16,6 +16,7 @@ from scipy.special import expit, log_softmax, softmax
 from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Classifier
 from cate_jax.evidence import Evidence
+from cate_jax.familiarity import usual_shares
 from cate_jax.features import tf_idf, weighted_counts
 from cate_jax.linear import linear_fitter
 from cate_jax.occurrences import Occurrences
@@ -66,7 +67,8 @@ def train_classifier(
     scope = expit(theme_trust * theme_scope + word_trust * word_scope + 2 * (1 - word_trust))
 
     shares = softmax(_with_sizes(logits), 1)
-    return fit(usable, shares * shares.max(1, keepdims=True) ** 2, scope, penalty=0.3)
+    classifier = fit(usable, shares * shares.max(1, keepdims=True) ** 2, scope, penalty=0.3)
+    return classifier._replace(usual_unknown=usual_shares(space.corpus))
 
 
 def _root_counts(counts: scipy.sparse.csr_array, groups: Sequence) -> np.ndarray:

@@ -58,7 +58,9 @@ def main(arguments: Sequence[str]) -> None:
     text = dataclasses.replace(job.TEXT_SETTINGS, **take_settings(values, TextSettings))
     options = dataclasses.replace(job.OPTIONS, **take_settings(values, job.OPTIONS))
     if values:
-        raise InputError(f"{run.model} has no setting {', '.join(values)}. --help lists its own.")
+        owners = [name for name, own in jobs.items() if values.keys() & vars(own.CONFIG).keys()]
+        hint = f"Did you mean --config={owners[0]}?" if owners else "--help lists its own."
+        raise InputError(f"{run.model} has no setting {', '.join(values)}. {hint}")
     if files.corpus and getattr(options, "saved_model", ""):
         raise InputError("A saved model brings its own corpus. Leave out --corpus.")
     folder = user_path(files.output or Path("results", Path(config_name).stem))

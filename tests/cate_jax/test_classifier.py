@@ -73,3 +73,11 @@ def test_batches_do_not_show(fitted, themed, monkeypatch):
     monkeypatch.setattr("topic_core.text.corpus._ENCODED_BYTES", 1000)
     monkeypatch.setattr("topic_core.text.batches._BATCH_BYTES", 1000)
     np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)
+
+
+def test_a_text_of_another_kind_is_out_of_scope_whatever_known_words_it_has(fitted):
+    own = "oven flour garlic simmer recipe butter onion skillet pepper dough roast sauce"
+    foreign = " ".join(f"{a}{b}ez" for a in "pqrstv" for b in "aeiou")
+    labelled = fitted.predict([own, f"{own} paez", f"oven flour garlic {foreign}"])
+    assert labelled.labels == ["cooking"] * 3
+    assert min(labelled.in_scope[:2]) > 0.5 and labelled.in_scope[2] < 0.05

@@ -39,3 +39,14 @@ def test_chained_and_scheduled_it_finds_the_top_eigenvector():
     start = unit(np.ones((1, 3), np.float32))
     (rows, _), _ = jax.lax.scan(step, (start, optimiser.init(start)), length=400)
     np.testing.assert_allclose(rows, [[0, 1, 0]], atol=1e-2)
+
+
+def test_gradients_that_are_almost_radial_keep_rows_on_the_sphere():
+    random, optimiser = np.random.default_rng(0), sphere_sgd(2.0, adaptive=True)
+    rows = unit(random.normal(size=(500, 2))).astype(np.float32)
+    state, update = optimiser.init(rows), jax.jit(optimiser.update)
+    for _ in range(50):
+        gradient = 100 * rows + 0.1 * random.normal(size=rows.shape).astype(np.float32)
+        updates, state = update(gradient, state, rows)
+        rows = np.asarray(rows + updates)
+    np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, atol=0.1)
