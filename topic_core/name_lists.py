@@ -8,7 +8,8 @@ from pathlib import Path
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.text.files import format_suffix, read_text, split_lines
-from topic_core.text.tables import WORKBOOK_SUFFIXES, Row, column_key
+from topic_core.text.headers import Row, column_key
+from topic_core.text.tables import WORKBOOK_SUFFIXES
 from topic_core.text.workbooks import read_sheets
 
 _FULL_WIDTH = str.maketrans("\uff0c\u3001\uff1b\uff1a\uff5c\u060c", ",,;:|,")

@@ -110,6 +110,11 @@ def test_the_text_column_needs_naming_only_where_there_is_a_choice(tmp_path):
         ("a.csv", "Great service\nToo slow\n", "header"),
         ("a.csv", "0,Slow\n1,Fine\n", "header"),
         ("a.csv", "id,type,message\n1,text,hello\n2,image,bye\n3,text,hi\n", "--text_column"),
+        ("a.txt", "id\tagent\tComment\n1\tann\tfine\n2\tbob\tslow\n", "--text_column"),
+        ("a.txt", "agent\tComment\nann\tit came two days too late\n", "--text_column"),
+        ("a.csv", "id,text\n1,a\n\n(1 row affected)\n,\n", "line 4, looks like a footer"),
+        ("a.xlsx", workbook(one=[["Survey 2024"], ["Comment"], ["dear"]]), "may be 'Comment'"),
+        ("a.csv", "Survey\n\nComment\ndear\n", "may be 'Comment'"),
         ("a.json", '{"text": {"0": "one", "1": "two"}}', "orient"),
         ("a.json", '{"text": ["one", "two"]}', "orient"),
         ("a.csv", "text\n", "empty"),
@@ -180,8 +185,27 @@ def test_checkpoints_and_results_beside_the_documents_are_not_read(tmp_path):
         ("a.csv", 'id,text\r1,"a\nb"\r2,c\r', ["a\nb", "c"]),
         ("a.txt", "one\rdocument\nand\nothers\n", ["one\rdocument", "and", "others"]),
         ("a.txt", "voilà le café\nit’s £5\n".encode("cp1252"), ["voilà le café", "it’s £5"]),
+        ("a.txt", "id\tComment\n1\tfine\n2\tslow\n", ["fine", "slow"]),
+        ("a.txt", "bad\ttoo slow\ngood\tfine\n", ["bad\ttoo slow", "good\tfine"]),
+        (
+            "a.txt",
+            "\tIndented\n\tas all the other lines are\n",
+            ["\tIndented", "\tas all the other lines are"],
+        ),
+        ("a.csv", "Filter,Text\n\nid,type,text\n1,Text,dear\n2,Mail,good\n", ["dear", "good"]),
+        (
+            "a.xlsx",
+            workbook(one=[["Filter", "Text"], ["id", "type", "text"], [1, "Text", "a"]]),
+            ["a"],
+        ),
+        (
+            "a.xlsx",
+            workbook(one=[["id", "text"], ["x", "text", "note"], ["y", "b"]]),
+            ["text", "b"],
+        ),
+        ("a.csv", "Opinion\nNo comment\ndear\n", ["No comment", "dear"]),
     ],
-    ids=range(10),
+    ids=range(17),
 )
 def test_untidy_files(tmp_path, name, content, expected):
     assert read(tmp_path, name, content).texts == expected

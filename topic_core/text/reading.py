@@ -9,11 +9,13 @@ from typing import Any
 
 from topic_core.errors import InputError
 from topic_core.text.files import TextFile, format_suffix, user_path
+from topic_core.text.headers import Row, column_key
 from topic_core.text.sources import Table, folder_table, json_table, parquet_table, row_table
-from topic_core.text.tables import WORKBOOK_SUFFIXES, Row, column_key, peek, sheet_rows, stream_rows
+from topic_core.text.tables import WORKBOOK_SUFFIXES, peek, sheet_rows, stream_rows
 from topic_core.text.texts import Texts
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_HEADER_WORDS = 4  # in the longest name of a column
 _JSON = (".jsonl", ".ndjson", ".json")
 _TEXT_WORDS = re.compile(
     r"\b(answer|body|comment|content|description|feedback|message|response|review|text|title)s?$"
@@ -56,10 +58,10 @@ def read_documents(
     if suffix in WORKBOOK_SUFFIXES:
         return _documents(row_table(sheet_rows(path, wanted)), text_column, columns, source)
 
-    top, lines = peek(file.lines(), 1)
+    top, lines = peek(file.lines(), 50)
     if suffix in _JSON:
         documents = _documents(json_table(lines, path, wanted), text_column, columns, source)
-    elif suffix in _DELIMITED or text_column or columns or any(map(_is_header, top)):
+    elif suffix in _DELIMITED or text_column or columns or _opens_table(top):
         rows = stream_rows(lines, path, wanted, _DELIMITED.get(suffix, "\t"))
         documents = _documents(row_table(rows), text_column, columns, source)
     else:
@@ -68,10 +70,30 @@ def read_documents(
     return documents
 
 
-def _is_header(line: str) -> bool:
-    """Excel saves a table as "Unicode Text" with tabs and the ending .txt."""
-    cells = line[:1000].split("\t")
-    return len(cells) > 1 and "text" in map(column_key, cells)
+def _opens_table(top: list[str]) -> bool:
+    """Excel saves a table as "Unicode Text" with tabs and the ending .txt.
+
+    Its header names `text`, or else is short names above rows of its width that are unlike it.
+    """
+    header, *below = [line[:100_000].split("\t") for line in top] or [[]]
+    if len(header) > 1 and "text" in map(column_key, header):
+        return True
+    rows = [row for row in below if len(row) == len(header)]
+    if sum(map(_has_letter, header)) < 2 or _has_sentence(header) or 2 * len(rows) <= len(below):
+        return False
+    columns = zip(header, *rows, strict=True)
+    over_numbers = any(
+        _has_letter(name) and not _has_letter("".join(own)) for name, *own in columns
+    )
+    return over_numbers or 2 * sum(map(_has_sentence, rows)) > len(rows)
+
+
+def _has_letter(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _has_sentence(row: Row) -> bool:
+    return any(len(cell.split()) > _HEADER_WORDS for cell in row)
 
 
 def _documents(
@@ -110,7 +132,7 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
     with_letters = [
         position
         for position in range(len(header))
-        if any(any(map(str.isalpha, row[position])) for row in body)
+        if any(_has_letter(row[position]) for row in body)
     ]
     if len(with_letters) != 1:
         raise InputError(
@@ -119,16 +141,25 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
     name = header[with_letters[0]]
     others = [cell for at, cell in enumerate(header) if at != with_letters[0] and cell.strip()]
     if others:  # their columns hold no letters, so a letter shows a header
-        is_header = any(character.isalpha() for cell in others for character in cell)
+        is_header = any(map(_has_letter, others))
     else:
-        words = len(name.split())
-        is_header = words == 1 or (words <= 3 and bool(_TEXT_WORDS.search(column_key(name))))
+        is_header = len(name.split()) == 1 or _names_text(name)
+        below = next(filter(None, (row[with_letters[0]].strip() for row in body[:3])), "")
+        if _names_text(below) and not _names_text(name) and not (is_header and " " in below):
+            raise InputError(
+                f"The header of {path} may be {below!r}, under the title {name[:60]!r}. "
+                "Name the header with --text_column."
+            )
     if not is_header:
         raise InputError(
             f"The first row of {path}, {name[:60]!r}, may be a document and not a header. "
             "Add a header row that names the column 'text', or pass that cell as --text_column."
         )
     return with_letters[0]
+
+
+def _names_text(cell: str) -> bool:
+    return len(cell.split()) <= 3 and bool(_TEXT_WORDS.search(column_key(cell)))
 
 
 def _listed(header: Row) -> str:

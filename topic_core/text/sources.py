@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.text.files import COMPRESSED_SUFFIXES, byte_blocks, format_suffix, read_text
-from topic_core.text.tables import Row, column_key, peek
+from topic_core.text.headers import Row, column_key
+from topic_core.text.tables import peek
 from topic_core.text.texts import scratch_file
 from topic_core.text.workbooks import cell_text
 

@@ -3,27 +3,28 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.text.files import split_lines
+from topic_core.text.headers import (
+    HEADER_SEARCH_ROWS,
+    Row,
+    column_key,
+    filled,
+    find_header,
+    fullest_row,
+    naming_row,
+)
 from topic_core.text.workbooks import read_sheets
 
-Row = list[str]
 T = TypeVar("T")
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_DELIMITERS = ",\t;|"
-_HEADER_SEARCH_ROWS = 50
 _KEY = re.compile(r"\s*\S*\w\S*\s*")
-
-
-def column_key(name: str) -> str:
-    """Column names match whatever their case and surrounding space."""
-    return " ".join(name[:1000].split()).casefold()
 
 
 def peek(items: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:
@@ -47,22 +48,28 @@ def stream_rows(
 ) -> Iterator[Row]:
     """Parse CSV or TSV. The header, found by the text column's name, shows the delimiter."""
     csv.field_size_limit(limits.LINE_LENGTH.most)
-    top, lines = peek(lines, _HEADER_SEARCH_ROWS)
+    top, lines = peek(lines, HEADER_SEARCH_ROWS)
     if not any(map(str.strip, top)):
         if any(map(str.strip, lines)):
             raise InputError(f"{path} starts with {len(top)} empty lines. Remove them.")
         return
-    header, delimiter, line = _find_header(top, text_column, usual_delimiter)
+    header, delimiter, line = find_header(top, text_column, usual_delimiter)
     yield header
     width, lines = len(header), itertools.islice(lines, line, None)
     # A single column has no delimiter, and its program may not have quoted commas.
     parse = _loose_rows if delimiter == "\t" or width == 1 else _quoted_rows
     text_first = column_key(header[0]) == column_key(text_column)
+    rows = parse(lines, delimiter, width)
     try:
-        for row, length in parse(lines, delimiter, width):
+        for row, length in rows:
             if len(row) != width and any(map(str.strip, row)):
                 # Empty last cells may be left out, but a lone sentence is the end of a broken row.
                 broken = len(row) == 1 and not (text_first or _KEY.fullmatch(row[0][:1000]))
+                if broken and not any(filled(later) for later, _ in rows):
+                    raise InputError(
+                        f"The last row of {path}, {row[0][:60]!r} at line {line + 1}, looks like a "
+                        "footer. Delete it or, if it ends the text above, put quotes around that."
+                    )
                 if broken or any(map(str.strip, row[width:])):
                     raise csv.Error(f"the header has {width} cells, but it has {len(row)}")
             yield row
@@ -73,27 +80,6 @@ def stream_rows(
             f"that holds {delimiter!r}, a line break or a quote, and double the quotes inside it. "
             "If every line is one document, give the file the ending .txt."
         ) from error
-
-
-def _find_header(top: list[str], text_column: str, usual_delimiter: str) -> tuple[Row, str, int]:
-    """Return the header, its delimiter and its last line.
-
-    That is the earliest row that names the column, or else the one above rows of even width.
-    """
-    choices = []
-    for delimiter in dict.fromkeys(usual_delimiter + _DELIMITERS):
-        short = (line[: 2**17].replace("\r", " ") + "\n" for line in top)
-        reader = csv.reader(short, delimiter=delimiter, skipinitialspace=True)
-        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-        named = _naming_row(rows, text_column)
-        at = _fullest_row(rows) if named is None else named
-        width = len(rows[at])
-        even = sum(len(row) == width > 1 for row in rows[at:])
-        rank = (
-            (2, -even * (even > len(rows) / 2)) if named is None else (width == 1, ends[at], -width)
-        )
-        choices.append((rank, (rows[at] or [""], delimiter, ends[at])))
-    return min(choices, key=lambda choice: choice[0])[1]
 
 
 def _quoted_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tuple[Row, int]]:
@@ -119,14 +105,14 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
         return returned.pop() if returned else next(lines, None)
 
     def all_whole() -> bool:
-        first = taken[:_HEADER_SEARCH_ROWS]
+        first = taken[:HEADER_SEARCH_ROWS]
         return width == 1 or all(own.count(delimiter) == width - 1 for own in first if own.strip())
 
     def record() -> Iterator[str]:
         yield taken[0]
         for later in iter(upcoming, None):
             taken.append(later)
-            if len(taken) == _HEADER_SEARCH_ROWS and width > 1 and not quotes_lines and all_whole():
+            if len(taken) == HEADER_SEARCH_ROWS and width > 1 and not quotes_lines and all_whole():
                 return
             yield later
 
@@ -151,43 +137,12 @@ def sheet_rows(path: Path, text_column: str) -> list[Row]:
     """Read the one sheet of a workbook that has the text column, or else that has any cells."""
     sheets = read_sheets(path)
     named = {
-        n: at for n, rows in sheets.items() if (at := _naming_row(rows, text_column)) is not None
+        n: at for n, rows in sheets.items() if (at := naming_row(rows, text_column)) is not None
     }
-    starts = named or {name: _fullest_row(rows) for name, rows in sheets.items()}
+    starts = named or {name: fullest_row(rows) for name, rows in sheets.items()}
     if len(starts) > 1:
         raise InputError(
             f"{path} has several sheets that could hold the text ({', '.join(starts)}). "
             "Name a column that only one has with --text_column, or save that sheet by itself."
         )
     return next((sheets[name][start:] for name, start in starts.items()), [])
-
-
-def _naming_row(rows: Sequence[Row], column: str) -> int | None:
-    """Return the row that names a column, unless rows of the table itself lie above it.
-
-    A cell of data may read "text" too. What lies above a header is narrower than it, or else is a
-    short title, and the name then does not come again as data would.
-    """
-    top = rows[:_HEADER_SEARCH_ROWS]
-    naming = [at for at, row in enumerate(top) if column_key(column) in map(column_key, row)]
-    if not naming:
-        return None
-    at = naming[0]
-    if len(naming) > 1 and _filled(top[at]) == 1 and naming[1] <= at + 2:
-        below = [row for row in top[naming[1] :] if row]
-        if _filled(below[0]) > 1 and min(map(len, below)) > 1 and len(below) > 1:
-            at = naming[1]  # the first was a title of the same name
-    *above, own = (_filled(row) for row in top[: at + 1])
-    short_title = len(naming) == 1 and (at <= 1 or (at <= 10 and not above[-1]))
-    return at if max(above, default=0) < own or short_title else None
-
-
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _fullest_row(rows: Sequence[Row]) -> int:
-    """Return the first row with two cells filled (a title has one), or else the first with any."""
-    filled = [_filled(row) for row in rows[:_HEADER_SEARCH_ROWS]]
-    least = 2 if sum(count > 1 for count in filled) > sum(count == 1 for count in filled) else 1
-    return next((at for at, count in enumerate(filled) if count >= least), 0)
