@@ -106,7 +106,7 @@ def test_without_the_segmenter(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(scripts, "can_segment", lambda: False)
         for work in (lambda: build_corpus(texts), lambda: encode(["北京"], learned)):
-            with pytest.raises(InputError, match=r"pip install '.+\[segment\]'"):
+            with pytest.raises(InputError, match=r"extra 'segment'.* pip install icu4py"):
                 work()
         by_hand = build_corpus(["机器学习 很 难"], EVERYTHING).vocabulary
     assert spelled(encode(["机器学习"], reloaded(by_hand))) == ["机器学习"]

@@ -2,10 +2,8 @@
 
 import functools
 import importlib.util
-import shlex
 import unicodedata
 from collections.abc import Callable
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,11 +40,9 @@ def can_segment() -> bool:
 
 
 def missing_segmenter(subject: str) -> InputError:
-    root = Path(__file__).parents[2]
-    project = f"{root}[segment]" if (root / "pyproject.toml").is_file() else "icu4py"
     return InputError(
-        f"{subject} Chinese, Japanese, Thai or other text without spaces between its words. To "
-        f"have it segmented, run: python -m pip install {shlex.quote(project)}"
+        f"{subject} Chinese, Japanese, Thai or other text without spaces between its words. That "
+        "needs the package of the extra 'segment': python -m pip install icu4py"
     )
 
 
