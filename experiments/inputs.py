@@ -13,6 +13,7 @@ from experiments.datasets import load_dataset
 from experiments.options import FileOptions, RunOptions
 from topic_core import InputError, Timer
 from topic_core.checksums import checksum
+from topic_core.text.files import user_path
 
 if TYPE_CHECKING:
     from experiments.outputs import Outputs
@@ -48,6 +49,8 @@ class Inputs:
         self.files, self.run, self.timer = files, run, timer
         self.is_authors_data = run.dataset in ("nyt", "yelp")
         self.was_read = False
+        is_folder = files.corpus and os.path.isdir(user_path(files.corpus))  # noqa: PTH112
+        self._id_column = files.id_column or ("file" if is_folder else "")
         self._recalled: dict[str, Any] = {}
         if files.corpus and self.is_authors_data:
             raise InputError(
@@ -82,7 +85,7 @@ class Inputs:
     @functools.cached_property
     def documents(self) -> "topic_core.Documents":
         files = self.files
-        named = (files.label_column, files.id_column, files.group_column)
+        named = (files.label_column, self._id_column, files.group_column)
         columns = [name for name in named if name]
         if self.is_authors_data:
             documents = self._task.documents
@@ -129,7 +132,7 @@ class Inputs:
 
     @property
     def ids(self) -> list[str] | None:
-        return self._column(self.files.id_column) or self._recalled.get("ids")
+        return self._column(self._id_column) or self._recalled.get("ids")
 
     @property
     def groups(self) -> list[str] | None:

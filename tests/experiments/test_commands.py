@@ -65,6 +65,18 @@ def test_the_folder_holds_what_fit_gives(output, fitted):
     assert (output / "export/word_vectors.txt").is_file()
 
 
+def test_a_folder_gives_ids_and_f1_says_what_it_leaves_out(output, tmp_path, capsys):
+    files = {"cooking/a.txt": "oven flour", "other/b.txt": "goal keeper", "other/c.txt": "comet"}
+    for name, text in files.items():
+        (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    flags = [f"--model={output / 'model'}", f"--corpus={tmp_path / 'in'}", "--label_column=folder"]
+    apply.main([*flags, f"--output={tmp_path / 'out'}"])
+    assert [row["id"] for row in table(tmp_path / "out/documents.csv")] == list(files)
+    said = capsys.readouterr().err
+    assert "the 1 of 3 labelled" in said and "label 'Football' or 'astronomy'" in said
+
+
 def test_apply_repeats_the_labels_and_spares_the_model(output, corpus, tmp_path):
     flags = [f"--model={output / 'model'}", f"--corpus={corpus}", "--id_column=key"]
     apply.main([*flags, f"--output={tmp_path}", "--embed"])
