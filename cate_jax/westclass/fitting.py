@@ -68,7 +68,7 @@ def fit(
     rows = np.full(len(vocabulary), -1, np.int32)
     rows[terms] = np.arange(len(terms))
     documents = pad_documents(corpus, rows, config.max_length)
-    filled = documents[documents[:, 0] >= 0]
+    filled = documents[(documents[:, 0] >= 0) & ~corpus.repeats]
     if not len(filled):
         raise InputError("No document holds a term that has a vector. Check the texts' language.")
 

@@ -120,6 +120,13 @@ def test_self_training_sharpens_and_a_seed_decides_the_result(trained, themed, f
     assert again(max_refreshes=0).max(1).mean() < trained.probabilities.max(1).mean()
 
 
+def test_copies_are_labelled_and_teach_nothing(trained, themed, fitted):
+    texts = [*themed.texts, themed.texts[0]]
+    with_copy = westclass.fit(texts, list(themed.terms), fitted, SMALL, progress=False)
+    np.testing.assert_array_equal(with_copy.probabilities[:-1], trained.probabilities[:-1])
+    assert with_copy.labels[-1] == with_copy.pretrained_labels[-1] == themed.themes[0]
+
+
 def test_a_file_and_a_matrix_give_the_vectors_of_the_result(themed, fitted, tmp_path):
     space, terms = fitted.space, np.array(fitted.vocabulary.terms)
     write_vectors(tmp_path / "w.txt", terms[space.trained], space.word_vectors[space.trained], True)
