@@ -1,5 +1,8 @@
 """The hypernym pairs of BLESS (Baroni and Lenci, 2011), from Facebook Research's hypernymysuite."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from cate_jax.entailment.pairs import filled_rows, read_pairs
 from experiments.datasets.download import Archive, data_folder, obtain
 from topic_core import InputError
@@ -26,3 +29,14 @@ def load_pairs(pairs: str = "", data_dir: str = "") -> list[tuple[str, str]]:
     if not rows or rows[0][:3] != ["word1", "word2", "label"]:
         raise InputError(f"{path} lacks the columns word1, word2 and label. Give it as --pairs.")
     return [(row[0], row[1]) for row in rows if row[2:3] == ["True"]]
+
+
+def held_out(pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """Mark the pairs of the hypernyms that had no part in choosing our estimator of κ.
+
+    With the hypernyms in order of their number of pairs, those are the middle two of each four.
+    """
+    sizes = Counter(hypernym for _, hypernym in pairs)
+    ranked = sorted(sizes, key=lambda hypernym: (-sizes[hypernym], hypernym))
+    unseen = {*ranked[1::4], *ranked[2::4]}
+    return [hypernym in unseen for _, hypernym in pairs]

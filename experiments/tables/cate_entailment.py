@@ -25,16 +25,18 @@ OPTIONS = {"Pairs": Pairs(), **TASK_OPTIONS}
 
 
 def run(given: Pairs, *options: Any) -> Iterator[Table]:
+    import numpy as np
+
     import cate_jax
     from cate_jax import entailment
     from experiments.cate_paper.task import Task
-    from experiments.datasets.bless import load_pairs
+    from experiments.datasets import bless
 
     task = Task(*options)
     methods = task.options.chosen(_VERDICTS)
     if not (task.files.corpus or task.run.dataset):
         raise InputError("Table 5 learns from a corpus. Give a large one as --corpus=FILE.")
-    pairs = load_pairs(given.pairs, task.run.data_dir)
+    pairs = bless.load_pairs(given.pairs, task.run.data_dir)
     entailment.find_pairs(pairs, task.corpus.vocabulary, task.peers.text.used)  # fail early
     skip_gram: Any = False
     skipped = {}
@@ -43,22 +45,31 @@ def run(given: Pairs, *options: Any) -> Iterator[Table]:
     except Unavailable as reason:
         skipped["Vec-Norm"] = {"Note": f"skipped: {reason}"}
 
-    def compute() -> dict[str, float]:
+    def compute() -> dict[str, Any]:
         task.announce("Fitting CatE")
         space = cate_jax.embed(task.corpus, task.config, progress=False)
         found = entailment.compare(space, pairs, vec_norm=skip_gram)
-        return found.accuracy | {"known": int(found.known.sum())}
+        right = {name: (verdicts == 1).tolist() for name, verdicts in found.verdicts.items()}
+        return right | {"known": found.known.tolist()}
 
     peer = skip_gram is not False and task.peers.sizes
-    scores = task.cache.value(("Entailment", task.cate_key(task.config), pairs, peer), compute)
-    rows = [
-        {"Method": method, "Accuracy": scores.get(_VERDICTS[method])}
-        | {"Paper's accuracy": figures.ENTAILMENT[method], **skipped.get(method, {})}
-        for method in methods
-    ]
+    marks = task.cache.value(("Entailment", task.cate_key(task.config), pairs, peer), compute)
+    subsets = {"Accuracy": np.array(marks["known"])}
+    if given.pairs == "bless":
+        subsets["On held-out hypernyms"] = subsets["Accuracy"] & bless.held_out(pairs)
+    rows = []
+    for method in methods:
+        right = np.array(marks.get(_VERDICTS[method], []))
+        scores = {
+            n: float(right[own].mean()) for n, own in subsets.items() if len(right) and any(own)
+        }
+        paper = {"Paper's accuracy": figures.ENTAILMENT[method]}
+        rows.append({"Method": method} | scores | paper | skipped.get(method, {}))
     notes = [
-        f"Over the {scores['known']:,} of {len(pairs):,} pairs that are in the vocabulary of "
+        f"Over the {sum(marks['known']):,} of {len(pairs):,} pairs that are in the vocabulary of "
         f"{task.corpus.num_words:,} words of text. A tie is wrong.",
         "The paper's figures are for all of BLESS, from 2.4 billion words of Wikipedia.",
     ]
-    yield Table("Table 5: entailment direction", with_last(rows, "Note"), notes)
+    if len(subsets) > 1:
+        notes.append("Our estimator of kappa was chosen on the hypernyms that are not held out.")
+    yield Table("Table 5: entailment direction", with_last(rows, "Paper's accuracy", "Note"), notes)

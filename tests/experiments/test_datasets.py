@@ -239,6 +239,11 @@ def test_bless_keeps_the_true_pairs(server, tmp_path):
     assert server.requests == 1
 
 
+def test_half_of_the_hypernyms_are_held_out_with_all_their_pairs():
+    pairs = [("x", hypernym) for hypernym in "eeeddcbba"]
+    assert bless.held_out(pairs) == [hypernym in "bd" for _, hypernym in pairs]
+
+
 def test_a_verified_archive_writes_nothing_of_its_own(server, tmp_path):
     (tmp_path / "other").write_text(STORY)
     story = STORY.encode("latin-1")
