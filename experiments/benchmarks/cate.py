@@ -50,9 +50,8 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
             *(f"--{k}={v}" for k, v in flags.items()),
         ]
         ours = time_repeats(command, options.repeats)
-        yield {"program": "cate_jax, whole command", **ours}
         again = [time_command(command, f"{folder}/cache")[0] for _ in range(2)][1]
-        yield {"program": "cate_jax, run again", "seconds": again}
+        yield {"program": "cate_jax, whole command", **ours, "seconds_again": again}
 
         seeds = [corpus.vocabulary.spell(category.terms) for category in categories]
         for title, peer in _peers(options, corpus, seeds, folder).items():

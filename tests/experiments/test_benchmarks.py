@@ -1,5 +1,6 @@
 import pytest
 
+import cate_jax
 from experiments.benchmarks import BenchmarkOptions, calls, features, loops
 from topic_core import InputError
 
@@ -14,7 +15,8 @@ def options(themed, tmp_path):
 def test_every_call_runs_on_a_resampled_corpus(options, fitted, tmp_path):
     names = features._write_corpus(options, tmp_path / "texts.txt", 20_000)
     assert names == ["cooking", "football"]
-    fitted.save(tmp_path / "cate" / "model")
+    texts = (tmp_path / "texts.txt").read_text().splitlines()
+    cate_jax.fit(texts, names, fitted.config, progress=False).save(tmp_path / "cate" / "model")
     rows = {row["feature"]: row for row in calls.time_calls(tmp_path, names, topics=0)}
     assert {"read_documents", "remine", "predict", "save_report", "save", "load"} < set(rows)
     assert (tmp_path / "report.html").is_file() and (tmp_path / "saved" / "model.json").is_file()
