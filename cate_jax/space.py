@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from cate_jax.candidates import unit_rows
 from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Vocabulary
-from topic_core.categories import nearest_spellings
+from topic_core.mentions import nearest_spellings
 from topic_core.text.corpus import assemble_corpus, encode_words
 from topic_core.text.tokens import Words
 

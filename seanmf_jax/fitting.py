@@ -26,10 +26,11 @@ from seanmf_jax.result import Result
 from seanmf_jax.sample import draw_sample
 from seanmf_jax.terms import choose_terms
 from seanmf_jax.trainer import Trainer
-from topic_core.categories import CategoryNames, find_mentions, parse_categories
+from topic_core.categories import CategoryNames, parse_categories
 from topic_core.checkpoints import Checkpoints
 from topic_core.devices import device_mesh
 from topic_core.errors import InputError
+from topic_core.mentions import find_mentions
 from topic_core.settings import pop_fields
 from topic_core.text.corpus import Corpus, build_corpus
 from topic_core.text.settings import TextSettings

@@ -22,8 +22,8 @@ from experiments.inputs import Inputs
 from experiments.options import FileOptions, RunOptions
 from experiments.scoring import label_key
 from topic_core import Corpus, InputError, Mentions, TextSettings, Timer, build_corpus
-from topic_core.categories import find_mentions
 from topic_core.fingerprint import fingerprint
+from topic_core.mentions import find_mentions
 from topic_core.metrics import f1_scores
 from topic_core.settings import pop_fields
 
