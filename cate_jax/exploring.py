@@ -88,6 +88,6 @@ def best_documents(
     for row in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist():
         if len(found) == count:
             break
-        text = space.text(row)
+        text = space.words.text(row)
         found.setdefault(text, Example(row, float(scores[row]), text))
     return list(found.values())

@@ -1,7 +1,6 @@
 """One call from texts and names to a result."""
 
 import contextlib
-import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -31,7 +30,7 @@ from topic_core import (
     find_mentions,
     parse_categories,
 )
-from topic_core.settings import pop_fields
+from topic_core.settings import with_changes
 
 _LEAST_TOKENS = 200
 
@@ -155,8 +154,5 @@ def _learn(
 def _with_changes(
     config: Config, text: TextSettings | None, changes: dict[str, Any]
 ) -> tuple[Config, TextSettings | None]:
-    own, textual = pop_fields(changes, Config), pop_fields(changes, TextSettings)
-    for name in changes:
-        raise InputError(f"There is no setting {name!r}. See cate_jax.Config and TextSettings.")
-    text = dataclasses.replace(text or TextSettings(), **textual) if textual else text
-    return dataclasses.replace(config, **own), text
+    config, changed = with_changes(changes, config, text or TextSettings())
+    return config, changed if changes.keys() & vars(changed).keys() else text

@@ -57,11 +57,6 @@ class Space:
     def passage_documents(self) -> Int[np.ndarray, "passage"]:
         return np.repeat(np.arange(len(self.passage_counts)), self.passage_counts)
 
-    def text(self, document: int) -> str:
-        """Return a document's words as the tokeniser saw them, without punctuation."""
-        start, end = self.words.offsets[document : document + 2]
-        return " ".join(self.words.strings[word] for word in self.words.ids[start:end])
-
     def within(self, documents: Bool[np.ndarray, "document"]) -> "Space":
         """Return the space with the passages of these documents alone."""
         vectors = self.passage_vectors[documents[self.passage_documents]]

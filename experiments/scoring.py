@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from topic_core.categories import parse_entries
+from topic_core.categories import label_key, parse_entries
 from topic_core.errors import InputError
 from topic_core.metrics import f1_scores, nmi
 
@@ -50,8 +50,3 @@ def named_labels(labels: Sequence[str], label_values: str) -> list[str]:
         label: spelled.get(min(own), label) for label, own in counted.items() if len(own) == 1
     }
     return [single.get(label, label) for label in labels]
-
-
-def label_key(label: Any) -> str:
-    """Labels and names match whatever their case, and whether spaces or `_` join their words."""
-    return " ".join(str(label).replace("_", " ").casefold().split())

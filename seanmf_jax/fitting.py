@@ -1,6 +1,5 @@
 """One call from texts to topics."""
 
-import dataclasses
 import itertools
 import os
 import textwrap
@@ -31,7 +30,7 @@ from topic_core.checkpoints import Checkpoints
 from topic_core.devices import device_mesh
 from topic_core.errors import InputError
 from topic_core.mentions import find_mentions
-from topic_core.settings import pop_fields
+from topic_core.settings import with_changes
 from topic_core.text.corpus import Corpus, build_corpus
 from topic_core.text.settings import TextSettings
 from topic_core.timing import Timer
@@ -61,7 +60,8 @@ def fit(
         progress: Whether slow stages show a bar on stderr.
         checkpoint_dir: Where a long fit saves its progress, for the same call to go on from.
     """
-    config, text_settings = _configure(config or Config(), text_settings, num_topics, settings)
+    settings |= {} if num_topics is None else {"num_topics": num_topics}
+    config, text_settings = with_changes(settings, config or Config(), text_settings)
     named = () if categories is None else parse_categories(categories)
     columns = () if terms is None else column_names(terms)
     timer = Timer()
@@ -124,18 +124,6 @@ def training_set(
         notes.append(f"Terms left out as boilerplate (see skip_boilerplate): {shown}")
     term_ids = np.flatnonzero(kept)
     return sample.of_terms(term_ids).without_empty(), term_ids, tuple(notes)
-
-
-def _configure(
-    config: Config, text: TextSettings, num_topics: int | str | None, settings: dict[str, Any]
-) -> tuple[Config, TextSettings]:
-    own = pop_fields(settings, config)
-    text = dataclasses.replace(text, **pop_fields(settings, text))
-    for name in settings:
-        raise InputError(f"There is no setting {name!r}. The settings: {', '.join(vars(config))}.")
-    if num_topics is not None:
-        own["num_topics"] = num_topics
-    return dataclasses.replace(config, **own), text
 
 
 def _as_corpus(

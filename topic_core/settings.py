@@ -29,6 +29,16 @@ def pop_fields(values: dict[str, Any], group: Any) -> dict[str, Any]:
     return {f.name: values.pop(f.name) for f in dataclasses.fields(group) if f.name in values}
 
 
+def with_changes(changes: dict[str, Any], *groups: Any) -> list[Any]:
+    """Return each dataclass with those of the keyword `changes` that are its fields."""
+    left = dict(changes)
+    changed = [dataclasses.replace(group, **pop_fields(left, group)) for group in groups]
+    for name in left:
+        known = ", ".join(field for group in groups for field in vars(group))
+        raise InputError(f"There is no setting {name!r}. The settings: {known}.")
+    return changed
+
+
 def check_settings(config: Any) -> None:
     """Raise `InputError` for the first field whose value its `setting` does not allow."""
     for field in dataclasses.fields(config):

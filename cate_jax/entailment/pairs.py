@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from topic_core import InputError
-from topic_core.text.files import format_suffix, read_text, split_lines
+from topic_core.text.files import format_suffix, read_text, split_lines, user_path
 from topic_core.text.reading import WORKBOOK_SUFFIXES
 from topic_core.text.tables import Row, column_key, delimited_rows, sheet_rows
 
@@ -51,7 +51,7 @@ def read_pairs(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
     Columns named `hyponym` and `hypernym` may stand anywhere, among others. Otherwise the file must
     have two columns, which are taken in order.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     rows = filled_rows(path, "hyponym")
     columns, has_header, named = _find_columns(rows[0] if rows else [])
     pairs = []

@@ -1,6 +1,5 @@
 """One call from texts, names and word vectors to a trained classifier."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable
 from typing import Any
@@ -19,6 +18,7 @@ from cate_jax.westclass.pseudo_documents import expand_keywords, sample_document
 from cate_jax.westclass.result import Result, classify
 from cate_jax.westclass.training import State, make_batches, sharpen, train_steps
 from topic_core import CategoryNames, Corpus, InputError, find_mentions, parse_categories
+from topic_core.settings import with_changes
 
 _init = jax.jit(Network.init, static_argnums=0)
 
@@ -46,9 +46,7 @@ def fit(
     Raises:
         InputError: Before training, if a name does not occur or has no vector.
     """
-    for name in settings.keys() - {field.name for field in dataclasses.fields(Config)}:
-        raise InputError(f"There is no setting {name!r}. See cate_jax.westclass.Config.")
-    config = dataclasses.replace(config or Config(), **settings)
+    (config,) = with_changes(settings, config or Config())
     named = parse_categories(categories)
     if len(named) < 2:
         raise InputError("WeSTClass chooses between categories, so it needs two names or more.")

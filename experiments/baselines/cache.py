@@ -11,13 +11,14 @@ import numpy as np
 from jaxtyping import Float
 
 from topic_core.staging import check_writable
+from topic_core.text.files import user_path
 
 
 class Cache:
     """An entry is named after `scope`, which describes the input, and after its own `key`."""
 
     def __init__(self, folder: str, scope: Any) -> None:
-        self._folder = Path(folder).expanduser() if folder else None
+        self._folder = user_path(folder) if folder else None
         self._scope = repr(scope)
         self._held: dict[str, dict[str, np.ndarray]] = {}
         if self._folder:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from cate_jax.entailment.pairs import filled_rows
 from experiments.cate_paper.postings import Phrase, phrases
-from experiments.scoring import label_key
 from topic_core import InputError
+from topic_core.categories import label_key
+from topic_core.text.files import user_path
 
 Judgements = dict[Phrase, list[int]]  # each judge's category for the term, or -1 for none
 
@@ -19,7 +19,7 @@ _LAYOUT = (
 
 def read_judgements(file: str, names: Sequence[str]) -> Judgements:
     """Read a table in the layout of SeedTopicMine's annotations. An empty cell is no verdict."""
-    path = Path(file).expanduser()
+    path = user_path(file)
     header, *rows = filled_rows(path, "term") or [[""]]
     if label_key(header[0]) not in ("term", "terms"):
         raise InputError(f"{path} has no column 'term' at its left. {_LAYOUT}")

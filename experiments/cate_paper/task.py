@@ -20,8 +20,8 @@ from experiments.cate_paper import figures
 from experiments.cate_paper.options import Comparison
 from experiments.inputs import Inputs
 from experiments.options import FileOptions, RunOptions
-from experiments.scoring import label_key
 from topic_core import Corpus, InputError, Mentions, TextSettings, Timer, build_corpus
+from topic_core.categories import label_key
 from topic_core.fingerprint import fingerprint
 from topic_core.mentions import find_mentions
 from topic_core.metrics import f1_scores

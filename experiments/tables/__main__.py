@@ -17,6 +17,7 @@ from experiments.jobs import load_jobs
 from experiments.options import FileOptions, RunOptions
 from experiments.tables import TABLES, load_table
 from topic_core import InputError, TextSettings, setting
+from topic_core.text.files import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +46,7 @@ def main(arguments: Sequence[str]) -> None:
     ]
     if unknown := set(values) - _settings_of_runs():
         raise InputError(f"{name} has no setting {', '.join(sorted(unknown))}. See its --help.")
-    folder = Path(choice.output or Path("results/tables", Path(choice.config).stem)).expanduser()
+    folder = user_path(choice.output or Path("results/tables", Path(choice.config).stem))
 
     from experiments.tables.writer import check_folder, markdown, write_tables
 
