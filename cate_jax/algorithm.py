@@ -24,6 +24,7 @@ from topic_core import InputError, Timer
 from topic_core.checkpoints import Checkpoints
 from topic_core.devices import device_mesh, from_first_process, replicate
 from topic_core.shapes import pad_rows
+from topic_core.text.store import return_free_memory
 
 # Adagrad's first step is as long as the vector. This much history keeps a pretrained start.
 _PRETRAINED_HISTORY = 3e4
@@ -89,6 +90,7 @@ def train(
             state, key = programs.start(config.seed)
             if pretrained is not None:
                 state = _start_from(state, pretrained, mesh)
+            return_free_memory()
         with timer("checkpoint"):
             folder, named = keeping.checkpoint_dir, [m.terms.tolist() for m in mentions]
             text = passages.corpus.fingerprint if folder else ""

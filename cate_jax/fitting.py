@@ -31,6 +31,7 @@ from topic_core import (
     parse_categories,
 )
 from topic_core.settings import with_changes
+from topic_core.text.store import return_free_memory
 
 _LEAST_TOKENS = 200
 
@@ -137,8 +138,10 @@ def _learn(
     with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
         run = train(passages, trained, found, config, start, bar, timer, keeping)
     with timer("specificity"):
+        return_free_memory()
         trained &= vocabulary.counts > 0
         specificity = estimate_specificity(passages, run.parameters, trained, config)
+        return_free_memory()
     words, contexts = (np.asarray(table) * trained[:, None] for table in run.parameters[:2])
     for mention in mentions:  # a seed that occurs only inside phrases takes after them
         unseen = mention.seeds[~trained[mention.seeds]]

@@ -23,6 +23,7 @@ def linear_fitter(
 ) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
     """Put the `usable` terms on the device, in padded shapes, and return `fit_linear` for them."""
     matrix = features[:, usable]
+    matrix.sum_duplicates()  # in place, which spares a copy
     real = np.ones(matrix.shape[0], bool)
     matrix.resize(*map(bucket, matrix.shape))
     rows, columns = matrix.shape

@@ -22,6 +22,7 @@ from cate_jax.linear import linear_fitter
 from cate_jax.occurrences import Occurrences
 from cate_jax.space import Space
 from cate_jax.themes import Themes, spherical_clusters
+from topic_core.text.store import return_free_memory
 
 _OTHER_THEMES = 10
 _TRUSTED_AGREEMENT = 0.6
@@ -31,17 +32,23 @@ def train_classifier(
     found: Occurrences, evidence: Evidence, space: Space, terms: Sequence[Sequence[int]], seed: int
 ) -> Classifier:
     """`terms` holds each category's best term ids."""
-    own_counts = weighted_counts(found.corpus)
-    counts = own_counts @ found.corpus.vocabulary.contains
-    spread = np.bincount(counts.indices, minlength=counts.shape[1])
     names = [mention.terms for mention in found.mentions]
+    counts = weighted_counts(found.corpus)
+    name_uses = _root_counts(counts, names)
+    counts = counts @ found.corpus.vocabulary.contains
+    spread = np.bincount(counts.indices, minlength=counts.shape[1])
     is_name = np.isin(np.arange(len(spread)), np.concatenate(names))
     usable = space.trained & ((spread >= 3) | is_name)
     idf = (usable * (1 + np.log((counts.shape[0] + 1) / (spread + 1)))).astype(np.float32)
     features = tf_idf(counts, idf)
     listed = _root_counts(counts, terms)
     del counts
+    vectors = space.passage_vectors[found.rows] + 0.5 * unit_rows(features @ space.centred_vectors)
+    by_theme, theme_scope = _theme_logits(vectors, evidence, seed)
+    del vectors
+    return_free_memory()
     fit_linear = linear_fitter(features, space.centred_vectors, usable)
+    return_free_memory()
 
     def fit(
         visible: np.ndarray, labels: np.ndarray, scope: np.ndarray, penalty: float
@@ -52,10 +59,8 @@ def train_classifier(
     guesser = fit(usable & ~is_name, named, named.sum(1), penalty=3.0)
     guesses = log_softmax((features @ guesser.weights + guesser.bias)[:, :-1], 1)
     by_lexicon = np.maximum(evidence.votes - evidence.name_votes, 0)
-    marks = 2 * _root_counts(own_counts, names) + by_lexicon
+    marks = 2 * name_uses + by_lexicon
     marks += 1.5 * listed
-    vectors = space.passage_vectors[found.rows] + 0.5 * unit_rows(features @ space.centred_vectors)
-    by_theme, theme_scope = _theme_logits(vectors, evidence, seed)
 
     agreements = [_agreement(s, named) for s in (by_theme, by_lexicon + 0.01 * by_theme)]
     theme_trust = min(agreements[0] / agreements[1], 1) ** 8

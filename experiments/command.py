@@ -62,7 +62,7 @@ def parse_flags(arguments: Sequence[str], usage: str, groups: Mapping[str, Any])
     try:
         _, *stray = known(["", *arguments])
     except (flags.Error, ValueError) as error:
-        raise InputError(f"{str(error).rstrip('.?')}. --help lists the flags.") from error
+        raise InputError(f"{str(error).rstrip('.? ')}. --help lists the flags.") from error
     if stray:
         raise InputError(
             f"Unexpected argument {stray[0]!r}. Write flags as --name=value, and put quotes "

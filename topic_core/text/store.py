@@ -128,7 +128,7 @@ def release(view: np.ndarray) -> None:
 
 
 def return_free_memory() -> None:
-    """Make the allocators give up what they keep for each thread, which training will not reuse."""
+    """Make the allocators give up what they keep for each thread, which others cannot reuse."""
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
