@@ -9,6 +9,7 @@ import seanmf_jax
 from topic_core.model_folder import FORMAT_VERSION
 
 FOLDERS = [Path(__file__).parent / "saved_models" / str(v + 1) for v in range(FORMAT_VERSION)]
+FOLDERS.append(FOLDERS[0] / "all_fields")  # the others lack the optional ones
 TEXTS = ["goal keeper referee", "garlic butter oven", "comet orbit galaxy"]
 
 
@@ -25,3 +26,9 @@ def test_seanmf(folder):
     model = seanmf_jax.load(folder / "seanmf")
     for text, label in zip(TEXTS, model.predict(TEXTS), strict=True):
         assert set(text.split()) & set(model.top_terms()[label])
+
+
+def test_a_model_does_not_name_the_folder_that_it_was_saved_in(fitted, tmp_path):
+    fitted.save(tmp_path / "private-place")
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert files and not any(b"private-place" in path.read_bytes() for path in files)

@@ -10,6 +10,8 @@ import numpy as np
 def write_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Write a new folder, which appears only once it is whole. No array may be of size zero."""
     _checkpointer().save(folder.resolve(), dict(arrays))
+    for marker in folder.glob("commit_success.txt"):  # it names the folder, and models get shared
+        marker.write_text("Checkpoint commit was successful\n", encoding="utf-8")
 
 
 def read_arrays(folder: Path) -> dict[str, np.ndarray]:
