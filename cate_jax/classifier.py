@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from jaxtyping import Float
 from cate_jax.familiarity import familiarity, word_kinds
 from cate_jax.features import entry_rows, term_counts, tf_idf
 from topic_core import Corpus
+from topic_core.report.showing import IN_SCOPE
 from topic_core.text.spans import in_parallel
 
 _DECIDING_TERMS = 3
@@ -62,10 +64,14 @@ class Labelling:
     def sizes(self) -> Counter[str]:
         return Counter(self.labels)
 
+    @functools.cached_property
+    def likely(self) -> Counter[str]:
+        """How many of each label's documents are likely to be about it."""
+        return Counter(itertools.compress(self.labels, self.in_scope >= IN_SCOPE))
+
     def __repr__(self) -> str:
-        likely = Counter(np.array(self.labels, object)[self.in_scope >= 0.5])
         return "\n".join(
-            f"{name}: {size:,} documents, {likely[name]:,} of them likely to be about it"
+            f"{name}: {size:,} documents, {self.likely[name]:,} of them likely to be about it"
             if name
             else f"(empty): {size:,} documents"
             for name, size in self.sizes.most_common()

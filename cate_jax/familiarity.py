@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from cate_jax.passages import marked_by_document
 from topic_core import Corpus
+from topic_core.text.spelling import flags
 from topic_core.text.tokens import Words
 
 _IGNORED, _KNOWN, _UNKNOWN = range(3)
@@ -22,7 +23,7 @@ def word_kinds(corpus: Corpus) -> Int[np.ndarray, "string"]:
     """Sort the corpus's distinct words. Stop words and numbers say nothing."""
     terms, words = pa.array(corpus.vocabulary.terms, pa.large_string()), corpus.words
     known, stop = (
-        pc.is_in(words.spellings, own).to_numpy(zero_copy_only=False)
+        flags(pc.is_in(words.spellings, own))
         for own in (pc.split_pattern(terms, " ").values, terms.filter(corpus.vocabulary.is_stop))
     )
     return np.select([stop | ~words.has_letter, known], [_IGNORED, _KNOWN], _UNKNOWN).astype("i1")

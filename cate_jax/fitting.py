@@ -68,11 +68,8 @@ def fit(
     config, text_settings = _with_changes(config or Config(), text_settings, settings)
     if snapshots and checkpoint_dir:
         raise InputError("Checkpoints do not hold snapshots. Ask for one or the other.")
-    named, timer, keeping = (
-        parse_categories(categories),
-        Timer(),
-        Keeping(checkpoint_dir, snapshots),
-    )
+    named, timer = parse_categories(categories), Timer()
+    keeping = Keeping(checkpoint_dir, snapshots)
     space, found, run = _learn(
         texts, named, config, text_settings, pretrained, progress, timer, keeping
     )

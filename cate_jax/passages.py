@@ -48,9 +48,7 @@ class Passages:
         """Return some passages as the documents of a corpus in memory, whose words are terms."""
         tokens = gather(self.corpus.tokens, self.starts[rows], self.lengths[rows])
         offsets = np.append(0, np.cumsum(self.lengths[rows]))
-        never, vocabulary = np.broadcast_to(False, len(tokens)), self.corpus.vocabulary
-        words = Words(vocabulary.terms, tokens, offsets, never, never)  # type: ignore[arg-type]
-        return Corpus(tokens, offsets, vocabulary, words)
+        return Corpus.of_terms(tokens, offsets, self.corpus.vocabulary)
 
     def map(self, function: Callable[[Corpus], _Result]) -> Iterator[_Result]:
         """Call a function on one part of the passages after another, on all cores."""

@@ -2,9 +2,7 @@
 
 import dataclasses
 import functools
-import itertools
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +29,7 @@ from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
 from cate_jax.tree import Tree, TreeNames, mine_tree, parse_tree
 from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
 from topic_core.categories import parse_entries
-from topic_core.report.showing import IN_SCOPE, Showable
+from topic_core.report.showing import Showable
 from topic_core.text.corpus import encode_batches
 
 if TYPE_CHECKING:
@@ -190,9 +188,8 @@ class Result(Showable):
 
     def describe(self, coarse_to_fine: bool = False) -> str:
         bands = [self.coarse_to_fine(name) for name in self.names] if coarse_to_fine else None
-        labelled = self.documents
-        likely = Counter(itertools.compress(labelled.labels, labelled.in_scope >= IN_SCOPE))
-        sizes, in_scope = ([counts[n] for n in self.names] for counts in (labelled.sizes, likely))
+        sizes = [self.documents.sizes[name] for name in self.names]
+        in_scope = [self.documents.likely[name] for name in self.names]
         topics = describe_topics(self.details, sizes, bands, in_scope)
         return "\n".join([topics, *self.space.corpus.notes])
 

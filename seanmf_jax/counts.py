@@ -16,7 +16,6 @@ from topic_core.text.counting import SPREAD
 from topic_core.text.files import read_text, split_lines, user_path
 from topic_core.text.settings import TextSettings
 from topic_core.text.stop_words import STOP_WORDS, mark_stop_words
-from topic_core.text.tokens import Words
 from topic_core.text.vocabulary import Vocabulary
 
 Texts: TypeAlias = Iterable[str | None] | Corpus | scipy.sparse.sparray | np.ndarray
@@ -129,5 +128,4 @@ def _corpus(
         phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
         settings=dataclasses.replace(settings, lowercase=lowercase),
     )
-    never = np.zeros(len(tokens), bool)
-    return Corpus(tokens, offsets, vocabulary, Words(terms, tokens, offsets, never, never))
+    return Corpus.of_terms(tokens, offsets, vocabulary)

@@ -8,7 +8,7 @@ import scipy.sparse
 from jax.sharding import Mesh
 
 from topic_core.devices import replicate, split_rows
-from topic_core.shapes import bucket
+from topic_core.shapes import bucket, pad_to
 from topic_core.sparse import LANES, SparseMatrix
 
 _LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
@@ -63,8 +63,3 @@ def padded(num_topics: int) -> int:
 def dense_side(size: int) -> int:
     """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
     return size + -size % (512 if size > 64 else 64)
-
-
-def pad_to(array: np.ndarray, shape: tuple[int, ...], value: int = 0) -> np.ndarray:
-    after = [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)]
-    return np.pad(array, after, constant_values=value)

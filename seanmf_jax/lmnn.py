@@ -15,12 +15,13 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Array, Float
 
-from seanmf_jax.layout import dense_side, pad_to
+from seanmf_jax.layout import dense_side
 from seanmf_jax.matrices import Rows
 from seanmf_jax.monitor import Monitor
 from seanmf_jax.neighbours import Neighbours, find_neighbours
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
+from topic_core.shapes import pad_to
 from topic_core.sparse import SparseMatrix
 
 if TYPE_CHECKING:  # slow to import, and most fits learn no metric

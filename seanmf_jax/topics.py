@@ -7,10 +7,10 @@ import scipy.sparse
 from jaxtyping import Float, Int
 
 from seanmf_jax.config import Config
-from seanmf_jax.layout import pad_to
 from seanmf_jax.least_squares import BLOCK_ROWS, nonnegative_least_squares
 from seanmf_jax.matrices import term_frequencies, weigh_documents
 from seanmf_jax.votes import shares
+from topic_core.shapes import pad_to
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

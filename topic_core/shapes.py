@@ -12,7 +12,10 @@ def bucket(size: int, least: int = 1) -> int:
     return size + -size % unit
 
 
-def pad_rows(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
-    padded = np.full((rows, *array.shape[1:]), fill, array.dtype)
-    padded[: len(array)] = array
-    return padded
+def pad_to(array: np.ndarray, shape: tuple[int, ...], value: int = 0) -> np.ndarray:
+    after = [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)]
+    return np.pad(array, after, constant_values=value)
+
+
+def pad_rows(array: np.ndarray, rows: int) -> np.ndarray:
+    return pad_to(array, (rows, *array.shape[1:]))

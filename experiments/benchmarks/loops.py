@@ -16,9 +16,10 @@ from cate_jax.programs import compile_programs
 from cate_jax.streams import Segments, trained_terms
 from experiments.benchmarks import BenchmarkOptions
 from experiments.benchmarks.seanmf import stacked_matrix
+from seanmf_jax.layout import padded
 from topic_core import Corpus, build_corpus
 from topic_core.devices import device_mesh
-from topic_core.sparse import LANES, SparseMatrix
+from topic_core.sparse import SparseMatrix
 
 
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
@@ -40,7 +41,7 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     }
 
     matrix = stacked_matrix(build_corpus(texts, seanmf_jax.TEXT_SETTINGS), seanmf_jax.Config())
-    width = options.num_topics + -options.num_topics % LANES
+    width = padded(options.num_topics)
     sparse, dense = SparseMatrix.from_scipy(matrix), jnp.ones((matrix.shape[1], width))
     product = jax.jit(SparseMatrix.__matmul__)
     seconds = _seconds(lambda: product(sparse, dense))

@@ -46,6 +46,13 @@ class Corpus:
     vocabulary: Vocabulary
     words: Words
 
+    @classmethod
+    def of_terms(cls, tokens: np.ndarray, offsets: np.ndarray, vocabulary: Vocabulary) -> "Corpus":
+        """Return a corpus with no text behind it: its words are its terms."""
+        never = np.broadcast_to(False, len(tokens))
+        words = Words(vocabulary.terms, tokens, offsets, never, never)  # type: ignore[arg-type]
+        return cls(tokens, offsets, vocabulary, words)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
