@@ -22,6 +22,8 @@ from topic_core.text.files import user_path
 _SECONDS_BETWEEN = 40  # under a minute, with time to spare for the steps in hand and the writing
 _MOST_COPIED = 2**28  # bytes
 _OURS = re.compile(r"checkpoint-[0-9a-f]{32}")
+# Another run holds the lock, or has finished and is removing the folder that it lies in.
+_TAKEN = (filelock.Timeout, FileNotFoundError, FileExistsError)
 
 _Tree = TypeVar("_Tree")
 
@@ -42,7 +44,7 @@ class Checkpoints:
         if folder is not None and jax.process_index() == 0:
             versions = (jax.__version__, np.__version__, jax.default_backend())
             own = user_path(folder) / f"checkpoint-{fingerprint(versions, *inputs)}"
-            with contextlib.suppress(filelock.Timeout):  # its twin is running, and keeps them
+            with contextlib.suppress(*_TAKEN):
                 self._exits.enter_context(filelock.FileLock(own / "lock", timeout=0))
                 self._pool = self._exits.enter_context(ThreadPoolExecutor(1))
                 self._folder = own
@@ -124,7 +126,7 @@ def remove_checkpoints(folder: Path) -> None:
     """Remove the checkpoints in a folder that no running process holds, and it too if empty."""
     for own in folder.glob("checkpoint-*"):
         if _OURS.fullmatch(own.name):
-            with contextlib.suppress(filelock.Timeout), filelock.FileLock(own / "lock", timeout=0):
+            with contextlib.suppress(*_TAKEN), filelock.FileLock(own / "lock", timeout=0):
                 shutil.rmtree(own, ignore_errors=True)
     with contextlib.suppress(OSError):
         folder.rmdir()

@@ -2,7 +2,8 @@
 
 A hidden ledger in the folder lists them with their checksums, so a file that the user has changed
 is no longer ours. Each `purpose`, such as a model or a run's results, has its own ledger, so
-writing one never removes the other.
+writing one never removes the other. A scratch folder is made, put in place, recovered and removed
+only under the folder's lock.
 """
 
 import contextlib
@@ -39,10 +40,10 @@ def check_writable(folder: Path, purpose: str, names: Iterable[str]) -> None:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another output folder."
         ) from error
-    in_use = os.path.lexists(folder / _LOCK)  # and then another run's swap may be half done
-    with filelock.FileLock(folder / _LOCK) if in_use else contextlib.nullcontext():
-        _recover(folder)
-        _refuse_others(folder, purpose, map(Path, names))
+    if folder.is_dir():
+        with filelock.FileLock(folder / _LOCK):
+            _recover(folder)
+            _refuse_others(folder, purpose, map(Path, names))
 
 
 def written_files(folder: Path, purpose: str) -> list[Path]:
@@ -91,7 +92,9 @@ def staged_folder(folder: Path, purpose: str) -> Iterator[Path]:
             raise OSError(error.errno, os.strerror(error.errno), str(folder)) from error
         raise
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        if os.path.lexists(scratch):
+            with filelock.FileLock(folder / _LOCK):
+                shutil.rmtree(scratch, ignore_errors=True)
         alive.release()
 
 

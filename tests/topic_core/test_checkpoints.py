@@ -65,6 +65,20 @@ def test_a_running_twin_and_other_files_are_left_alone(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["checkpoint-mine"]
 
 
+def test_a_folder_that_a_finished_run_is_removing_costs_neither_run(tmp_path, monkeypatch):
+    def vanished(*_, **__):
+        raise FileNotFoundError
+
+    with Checkpoints(tmp_path) as own:
+        own.save(state(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints.filelock.FileLock, "acquire", vanished)
+        with Checkpoints(tmp_path) as own:
+            own.save(state(2))
+        remove_checkpoints(tmp_path)
+    np.testing.assert_equal(restored(tmp_path), state(1))
+
+
 def test_buckets_are_few_and_pad_little():
     sizes = np.unique(np.geomspace(1, 2**34, 5000).astype(int))
     rounded = np.array([bucket(size) for size in sizes])

@@ -1,9 +1,12 @@
+import contextlib
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import filelock
 import pytest
 
 from topic_core import InputError
@@ -101,6 +104,35 @@ def test_two_runs_aimed_at_one_folder_do_not_mix(tmp_path):
         list(pool.map(run, range(4)))
     last = contents(tmp_path)["a"]
     assert contents(tmp_path) == dict.fromkeys(["a", "b", f"own{last}"], last)
+
+
+def is_locked(folder):
+    try:
+        with filelock.FileLock(folder / ".written.lock", timeout=0):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_scratch_folders_are_only_searched_and_removed_under_the_lock(tmp_path, monkeypatch, fails):
+    """Or else one run takes another's scratch folder, half made or half gone, for a killed one."""
+    locked = {"glob": [], "rmtree": []}
+
+    def watched(call):
+        def own(*args, **kwargs):
+            locked[call.__name__].append(is_locked(tmp_path))
+            return call(*args, **kwargs)
+
+        return own
+
+    monkeypatch.setattr(Path, "glob", watched(Path.glob))
+    monkeypatch.setattr(shutil, "rmtree", watched(shutil.rmtree))
+    with contextlib.suppress(TypeError):
+        write(tmp_path, a=None if fails else "1")
+    monkeypatch.undo()
+    assert set(locked["glob"]) == set(locked["rmtree"]) == {True}
+    assert contents(tmp_path) == ({} if fails else {"a": "1"})
 
 
 KILLED = """
