@@ -30,6 +30,10 @@ class Classifier(NamedTuple):
     bias: Float[np.ndarray, "category+1"]
     usual_unknown: Float[np.ndarray, "2"] = np.ones(2, np.float32)  # shares of words; 1 allows any
 
+    def leanings(self, ids: np.ndarray) -> Float[np.ndarray, "id category"]:
+        """Return how far each term pulls a document towards each category."""
+        return _lift(self.weights[ids]) * self.idf[ids, None]
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Labelling:
@@ -78,9 +82,13 @@ class Labelling:
         )
 
 
-def label_documents(classifier: Classifier, corpus: Corpus, names: Sequence[str]) -> Labelling:
+def label_documents(
+    classifier: Classifier, corpus: Corpus, names: Sequence[str], rows: np.ndarray | None = None
+) -> Labelling:
+    """Label all the documents, or these `rows`."""
     label = functools.partial(_label, classifier, names, word_kinds(corpus))
-    return Labelling.joined(list(in_parallel(label, corpus.parts(_PART_TOKENS))) or [label(corpus)])
+    parts = list(in_parallel(label, corpus.parts(_PART_TOKENS, rows)))
+    return Labelling.joined(parts or [label(corpus.take(np.arange(0)))])
 
 
 def _label(
@@ -104,14 +112,18 @@ def _label(
     )
 
 
+def _lift(weights: np.ndarray) -> np.ndarray:
+    """Return each category's weights less the mean one's. A lone category has `in_scope`'s."""
+    own = weights[:, :-1]
+    return own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
+
+
 def _deciding_terms(
     features: scipy.sparse.csr_array, weights: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Return the terms that raise each label's logit most above the mean one, or -1."""
-    own = weights[:, :-1]
-    lift = own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
     rows = entry_rows(features)
-    gains = features.data * lift[features.indices, labels[rows]]
+    gains = features.data * _lift(weights)[features.indices, labels[rows]]
     starts = features.indptr[:-1][np.diff(features.indptr) > 0]
     terms = np.full((len(labels), _DECIDING_TERMS), -1)
     peak = np.zeros(len(labels), gains.dtype)

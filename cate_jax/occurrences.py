@@ -71,11 +71,15 @@ def count_occurrences(
     )
 
 
+def sampled_share(spans: Passages) -> float:
+    return min(_MOST_TOKENS / max(spans.lengths.sum(), 1), _MOST_PASSAGES / max(len(spans), 1), 1)
+
+
 def sample_passages(
     spans: Passages, mentions: Sequence[Mentions] = ()
 ) -> Int[np.ndarray, "passage"] | slice:
     """Choose passages at random from a large corpus, and more of those that use a rare name."""
-    share = min(_MOST_TOKENS / max(spans.lengths.sum(), 1), _MOST_PASSAGES / max(len(spans), 1))
+    share = sampled_share(spans)
     if share >= 1:
         return slice(None)
     lots = np.random.default_rng(0).random(len(spans), np.float32)

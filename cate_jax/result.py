@@ -23,6 +23,7 @@ from cate_jax.revising import (
     position_of,
     require_position,
     with_additions,
+    without,
 )
 from cate_jax.space import Space
 from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
@@ -107,6 +108,7 @@ class Result(Showable):
         categories: CategoryNames | None = None,
         *,
         add: CategoryNames = (),
+        drop: CategoryNames = (),
         reject: Rejections = (),
         num_terms: int | None = None,
     ) -> "Result":
@@ -115,12 +117,14 @@ class Result(Showable):
         Args:
             categories: Names in place of the present ones.
             add: More names, or more seeds for a present name: `"mexico, britain: london"`.
+            drop: Names to leave out. The others keep their seeds and rejections.
             reject: Terms not to list, under any category (`"corn"`) or one (`"japan: corn"`).
                 They stay rejected in later calls.
             num_terms: A new length for the lists.
         """
         present = [topic.category for topic in self.details]
-        named = with_additions(present if categories is None else parse_categories(categories), add)
+        kept = without(present if categories is None else parse_categories(categories), drop)
+        named = with_additions(kept, add)
         config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
         timer = Timer()
         with timer("prepare"):
@@ -162,16 +166,11 @@ class Result(Showable):
     def mine_tree(self, paths: TreeNames, num_terms: int | None = None) -> Tree:
         """Mine names such as `"sports > tennis, sports > golf, music"`, each within its parent."""
         config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
-        return mine_tree(self.space, parse_tree(paths), config, self.details)
+        return mine_tree(self.space, parse_tree(paths), config, self.details, self.losses)
 
     def words(self) -> dict[str, Any]:
         """Return the columns of `words.csv`: each term that has a vector, most frequent first."""
-        ids = np.flatnonzero(self.space.trained)
-        return {
-            "term": [self.vocabulary.terms[index] for index in ids],
-            "count": self.vocabulary.counts[ids],
-            "specificity": self.space.specificity[ids],
-        }
+        return self.space.term_table()
 
     def metrics(self) -> dict[str, Any]:
         return {
@@ -191,7 +190,7 @@ class Result(Showable):
         sizes = [self.documents.sizes[name] for name in self.names]
         in_scope = [self.documents.likely[name] for name in self.names]
         topics = describe_topics(self.details, sizes, bands, in_scope)
-        return "\n".join([topics, *self.space.corpus.notes])
+        return "\n".join([topics, *self.space.notes])
 
     def __repr__(self) -> str:
         return self.describe()

@@ -39,6 +39,18 @@ def with_additions(categories: Sequence[Category], add: CategoryNames) -> tuple[
     return parse_categories(merged)
 
 
+def without(categories: Sequence[Category], drop: CategoryNames) -> list[Category]:
+    names, dropped = [category.name for category in categories], set()
+    for entry in parse_entries(drop):
+        if entry.seeds:
+            raise InputError(
+                f"Give names alone to drop. To take seeds from {entry.name!r}, drop it, and add it "
+                "again with those that should stay."
+            )
+        dropped.add(require_position(entry.name, names))
+    return [category for at, category in enumerate(categories) if at not in dropped]
+
+
 def all_rejections(
     space: Space, earlier: Sequence[Topic], categories: Sequence[Category], reject: Rejections
 ) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """A CatE result for the report, and the paper's Figure 3 and Table 6."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Labelling, label_documents
-from cate_jax.topics import specificity_bands
+from cate_jax.space import Space
+from cate_jax.topics import Topic, specificity_bands
+from cate_jax.tree import SEPARATOR, Tree
 from topic_core import InputError
 from topic_core.report import layout
 from topic_core.report.charts import Lines, Scatter, Series, colour
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from cate_jax.result import Result
 
 _METHOD = "It learned word vectors from the corpus, guided by the topics' names alone."
+_TREE_METHOD = "They are the leaves of a tree of names, each mined within its parent's documents."
 _ADD_SEEDS = "Add words that these documents really use, as in “name: seed | another seed”."
 _REMEDIES = {
     "ambiguous": "Use a name that has only this meaning in the corpus.",
@@ -37,43 +41,86 @@ _PANELS = 4
 
 def view(result: "Result", texts: Sequence[str | None] | None, labelling: Labelling | None) -> View:
     space, classifier, names = result.space, result.classifier, result.names
-    documents = labelling or result.documents
-
-    def topic_view(index: int) -> TopicView:
-        topic = result.details[index]
-        known = result.vocabulary.index
-        ids = [known[term] for term in (*topic.terms, *topic.mentions) if term in known]
-        vectors = space.word_vectors[ids]
-        cosines = np.clip(vectors[: len(topic.terms)] @ unit_rows(vectors.sum(0)), 0, 1).tolist()
-        bands = specificity_bands(topic, result.vocabulary, space.specificity, 4, 5)
-        doubts = list(map(_doubt, topic.warnings))
-        terms = (topic.terms, cosines, topic.further_terms)
-        return TopicView(topic.name, *terms, topic.mentions, bands=bands, doubts=doubts)
-
-    def leanings(ids: np.ndarray) -> np.ndarray:
-        weights = classifier.weights[ids] * classifier.idf[ids, None]
-        own = weights[:, :-1]
-        return own - own.mean(axis=1, keepdims=True) if len(names) > 1 else weights[:, -1:]
-
-    epochs = list(range(1, len(result.losses) + 1))
-    loss = [Series("loss", colour(0), result.losses)]
-    return View(
-        model="CatE",
-        topics=list(map(topic_view, range(len(names)))),
-        strength="how near it lies to the middle of the topic's name and terms (a cosine)",
-        remedies=_REMEDIES,
-        curves=[Lines("Training loss", "Epoch", "Loss per word", epochs, loss)],
-        notes=[_METHOD, *(() if labelling else space.corpus.notes)],
-        vocabulary=result.vocabulary,
-        vectors=lambda ids: space.centred_vectors[ids],
-        leanings=leanings,
-        labels=documents.labels,
-        confidence=documents.confidence,
-        in_scope=documents.in_scope,
+    return _view(
+        space,
+        dict(zip(names, result.details, strict=True)),
+        labelling or result.documents,
+        curves=[_loss_curve(result.losses)],
+        notes=[_METHOD, *(() if labelling else space.notes)],
+        leanings=classifier.leanings,
         weigh=lambda corpus: label_documents(classifier, corpus, names).probabilities,
         corpus=None if labelling else space.corpus,
         texts=texts,
     )
+
+
+def tree_view(tree: Tree, texts: Sequence[str | None] | None) -> View:
+    """Show the leaves, among which all documents are divided."""
+
+    def leanings(ids: np.ndarray) -> np.ndarray:
+        pulls = {"": np.zeros(len(ids))}
+        for parent, (paths, classifier) in tree.forks.items():
+            pulls.update(zip(paths, pulls[parent] + classifier.leanings(ids).T, strict=True))
+        return np.stack([pulls[leaf] for leaf in tree.leaves], axis=1)
+
+    parents = [
+        f"“{path}” itself has {', '.join(tree.topics[path])}." for path in tree.forks if path
+    ]
+    return _view(
+        tree.space,
+        {leaf: _with_parents_warnings(tree, leaf) for leaf in tree.leaves},
+        tree,
+        curves=[_loss_curve(tree.losses)],
+        notes=[_TREE_METHOD, *parents, *tree.space.corpus.notes],
+        leanings=leanings,
+        weigh=tree.weigh,
+        corpus=tree.space.corpus,
+        texts=texts,
+    )
+
+
+def _with_parents_warnings(tree: Tree, leaf: str) -> Topic:
+    """A document reaches a leaf through its parents, so their faults are the leaf's too."""
+    inherited = [
+        warning.replace(": ", f": its parent “{tree.details[parent].name}”: ", 1)
+        for parent in tree.forks
+        if parent and leaf.startswith(parent + SEPARATOR)
+        for warning in tree.details[parent].warnings
+    ]
+    topic = tree.details[leaf]
+    return dataclasses.replace(topic, warnings=topic.warnings + inherited)
+
+
+def _view(
+    space: Space, topics: Mapping[str, Topic], documents: Labelling | Tree, **fields: Any
+) -> View:
+    def topic_view(name: str, topic: Topic) -> TopicView:
+        known = space.vocabulary.index
+        ids = [known[term] for term in (*topic.terms, *topic.mentions) if term in known]
+        vectors = space.word_vectors[ids]
+        cosines = np.clip(vectors[: len(topic.terms)] @ unit_rows(vectors.sum(0)), 0, 1).tolist()
+        bands = specificity_bands(topic, space.vocabulary, space.specificity, 4, 5)
+        doubts = list(map(_doubt, topic.warnings))
+        terms = (topic.terms, cosines, topic.further_terms)
+        return TopicView(name, *terms, topic.mentions, bands=bands, doubts=doubts)
+
+    return View(
+        model="CatE",
+        topics=[topic_view(name, topic) for name, topic in topics.items()],
+        strength="how near it lies to the middle of the topic's name and terms (a cosine)",
+        remedies=_REMEDIES,
+        vocabulary=space.vocabulary,
+        vectors=lambda ids: space.centred_vectors[ids],
+        labels=documents.labels,
+        confidence=documents.confidence,
+        in_scope=documents.in_scope,
+        **fields,
+    )
+
+
+def _loss_curve(losses: list[float]) -> Lines:
+    epochs, series = list(range(1, len(losses) + 1)), [Series("loss", colour(0), losses)]
+    return Lines("Training loss", "Epoch", "Loss per word", epochs, series)
 
 
 def _doubt(warning: str) -> Doubt:

@@ -3,11 +3,13 @@
 import dataclasses
 import functools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.candidates import unit_rows
+from cate_jax.occurrences import sampled_share
 from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Vocabulary
 from topic_core.mentions import nearest_spellings
@@ -56,6 +58,24 @@ class Space:
     @property
     def passage_documents(self) -> Int[np.ndarray, "passage"]:
         return np.repeat(np.arange(len(self.passage_counts)), self.passage_counts)
+
+    def term_table(self) -> dict[str, Any]:
+        ids = np.flatnonzero(self.trained)
+        return {
+            "term": [self.vocabulary.terms[index] for index in ids],
+            "count": self.vocabulary.counts[ids],
+            "specificity": self.specificity[ids],
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that tell a user what was assumed about the text, and left out of it."""
+        share = sampled_share(self.spans)
+        sampled = (
+            "The vectors were trained on all the text, and the terms and the classifier on a "
+            f"random {100 * share:.3g}% of it. Every document is labelled."
+        )
+        return self.corpus.notes + ([sampled] if share < 1 else [])
 
     def within(self, documents: Bool[np.ndarray, "document"]) -> "Space":
         """Return the space with the passages of these documents alone."""

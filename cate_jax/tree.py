@@ -4,20 +4,24 @@ import dataclasses
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Float, Int
 
 from cate_jax.candidates import variants
-from cate_jax.classifier import label_documents
+from cate_jax.classifier import Classifier, label_documents
 from cate_jax.config import Config
 from cate_jax.mining import mine
 from cate_jax.revising import all_rejections
 from cate_jax.space import Space
 from cate_jax.topics import Topic, describe_topics
-from topic_core import Category, InputError, Timer, parse_categories
+from topic_core import Category, Corpus, InputError, Timer, parse_categories
 from topic_core.categories import parse_entries
+from topic_core.report.showing import Showable
+
+if TYPE_CHECKING:
+    from topic_core.report.view import View
 
 SEPARATOR = " > "
 TreeNames: TypeAlias = str | Iterable[Any] | Mapping[str, Any]
@@ -34,18 +38,53 @@ class Node:
             yield from child.walk()
 
 
+class Fork(NamedTuple):
+    """The children of one node, and what tells them apart."""
+
+    paths: list[str]
+    classifier: Classifier
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Tree:
-    """Topics by their path, as in `sports > tennis`, parents first."""
+class Tree(Showable):
+    """Topics by their path, as in `sports > tennis`, parents first. Reports show the leaves."""
 
     details: dict[str, Topic]
     rows: dict[str, Int[np.ndarray, "document"]]  # the documents at or under each path
     labels: list[str]  # each document's deepest path
     confidence: np.ndarray  # the product of the confidences along that path
+    in_scope: np.ndarray  # that a document is about any of the leaves
+    forks: dict[str, Fork]  # by the parent's path, parents first; "" is above the roots
+    space: Space
+    losses: list[float]  # of the training behind `space`
 
     @property
     def topics(self) -> dict[str, list[str]]:
         return {path: topic.terms for path, topic in self.details.items()}
+
+    @property
+    def leaves(self) -> list[str]:
+        return [path for path in self.details if path not in self.forks]
+
+    def weigh(self, corpus: Corpus) -> Float[np.ndarray, "document leaf"]:
+        """Return the product of the probabilities along each leaf's path."""
+        shares = {"": np.ones(len(corpus))}
+        for parent, (paths, classifier) in self.forks.items():
+            own = label_documents(classifier, corpus, paths).probabilities
+            shares.update(zip(paths, shares[parent] * own.T, strict=True))
+        return np.stack([shares[leaf] for leaf in self.leaves], axis=1)
+
+    def table(self) -> dict[str, Any]:
+        """Return the columns of `documents.csv`."""
+        return {"label": self.labels, "confidence": self.confidence, "in_scope": self.in_scope}
+
+    def words(self) -> dict[str, Any]:
+        return self.space.term_table()
+
+    def view(self, texts: Sequence[str | None] | None = None) -> "View":
+        from cate_jax.showing import tree_view
+
+        return tree_view(self, texts)
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -83,41 +122,50 @@ def parse_tree(paths: TreeNames) -> list[Node]:
 
 
 def mine_tree(
-    space: Space, roots: Sequence[Node], config: Config, earlier: Sequence[Topic]
+    space: Space,
+    roots: Sequence[Node],
+    config: Config,
+    earlier: Sequence[Topic],
+    losses: list[float],
 ) -> Tree:
     """Mine from the top down. A term that a child lists is then taken from its parent's list."""
     everyone = [category for root in roots for category in root.walk()]
     space = space.keeping(term for category in everyone for term in category.terms)
     size, rejected = len(space.passage_counts), all_rejections(space, earlier, everyone, ())
-    tree = Tree({}, {}, [""] * size, np.ones(size))
+    tree = Tree({}, {}, [""] * size, np.ones(size), np.ones(size), {}, space, losses)
 
     def descend(
-        nodes: Sequence[Node], prefix: str, inside: np.ndarray, excluded: Bool[np.ndarray, "vocab"]
+        nodes: Sequence[Node], parent: str, inside: np.ndarray, excluded: Bool[np.ndarray, "vocab"]
     ) -> None:
         categories = [_with_descendants(node, space) for node in nodes]
         try:
             mined = mine(space.within(inside), categories, config, Timer(), rejected, excluded)
         except InputError as error:
-            if not prefix:
+            if not parent:
                 raise
-            raise InputError(
-                f"Cannot mine under {prefix.removesuffix(SEPARATOR)!r}. {error}"
-            ) from error
-        labelled = label_documents(mined.classifier, space.corpus, [c.name for c in categories])
-        tree.confidence[inside] *= labelled.confidence[inside]
-        for node, topic in zip(nodes, mined.topics, strict=True):
-            path, own = prefix + topic.name, inside & (np.array(labelled.labels) == topic.name)
-            tree.details[path], tree.rows[path] = topic, np.flatnonzero(own)
+            raise InputError(f"Cannot mine under {parent!r}. {error}") from error
+        paths = [f"{parent}{SEPARATOR}{c.name}" if parent else c.name for c in categories]
+        tree.forks[parent], rows = Fork(paths, mined.classifier), np.flatnonzero(inside)
+        labelled = label_documents(mined.classifier, space.corpus, paths, rows)
+        tree.confidence[rows] *= labelled.confidence
+        labels = np.array(labelled.labels, object)
+        for node, topic, path in zip(nodes, mined.topics, paths, strict=True):
+            tree.details[path], tree.rows[path] = topic, rows[labels == path]
             for row in tree.rows[path]:
                 tree.labels[row] = path
             if node.children:
-                before = len(tree.details)
-                descend(node.children, path + SEPARATOR, own, excluded | _too_general(topic, space))
+                before, own = len(tree.details), np.zeros(size, bool)
+                own[tree.rows[path]] = True
+                descend(node.children, path, own, excluded | _too_general(topic, space))
                 below = list(tree.details.values())[before:]
                 tree.details[path] = _what_children_leave(topic, below, space)
 
     descend(roots, "", np.ones(size, bool), np.zeros(len(space.vocabulary), bool))
-    return tree
+    # A parent's classifier knows only its main theme, and would put its other children outside.
+    leaves = [tree.details[leaf].category for leaf in tree.leaves]
+    flat = mine(space, leaves, config, Timer(), rejected).classifier
+    scope = label_documents(flat, space.corpus, tree.leaves).in_scope
+    return dataclasses.replace(tree, in_scope=scope)
 
 
 def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:

@@ -4,7 +4,7 @@
     python -m experiments.ask --model=DIR/model --tree="grain > wheat, grain > corn, oil"
     python -m experiments.ask --model=DIR/model --nearest=yen --documents=japan --propose=5
 
---categories, --add, --reject and --tree write an output folder. The other questions only print.
+--categories, --add, --drop, --reject and --tree write an output folder. The others only print.
 """
 
 import dataclasses
@@ -29,8 +29,10 @@ class Questions:
     model: str = setting("", "The model folder of an earlier CatE run.")
     categories: str = setting("", "Names, or a file of them, in place of the model's.")
     add: str = setting("", "More names, or more seeds: 'mexico, britain: london'.")
+    drop: str = setting("", "Names to leave out: 'mexico, oil'.")
     reject: str = setting("", "Terms not to list, anywhere ('corn') or under a name ('oil: corn').")
     tree: str = setting("", "Paths such as 'sports > golf, music', or a file with one a line.")
+    label_values: str = setting("", "Which of the run's known labels count as each new name.")
     output: str = setting("results/ask", "Folder for the new topics.")
     nearest: str = setting("", "Print the terms nearest to this one.")
     documents: str = setting("", "Print the documents that best show this category or term.")
@@ -47,29 +49,34 @@ def main(arguments: Sequence[str]) -> None:
     ask = Questions(
         **take_settings(parse_flags(arguments, __doc__, {"Flags": Questions()}), Questions)
     )
-    remines = bool(ask.categories or ask.add or ask.reject)
+    remines = bool(ask.categories or ask.add or ask.drop or ask.reject)
     if not ask.model:
         raise InputError("Give --model=DIR/model, from an earlier run of experiments.run.")
     if remines and ask.tree:
-        raise InputError("--tree has its own names. Leave out --categories, --add and --reject.")
+        raise InputError(
+            "--tree has its own names. Leave out --categories, --add, --drop and --reject."
+        )
     folder = user_path(ask.output)
     if remines or ask.tree:
         check_output(folder, saves_model=remines)
-    inputs = Inputs(FileOptions(), RunOptions(categories=ask.categories), Timer())
+    files = FileOptions(label_values=ask.label_values)
+    inputs = Inputs(files, RunOptions(categories=ask.categories), Timer())
     with inputs.timer("load"):
         result = cate_jax.load(ask.model)
+        if remines or ask.tree:
+            inputs.recall_columns(user_path(ask.model))
 
     outputs = None
     if remines:
-        changes = {"add": ask.add, "reject": ask.reject}
+        changes = {"add": ask.add, "drop": ask.drop, "reject": ask.reject}
         result = result.remine(inputs.categories or None, **changes, num_terms=ask.count or None)
         outputs = result_outputs(result)
     elif ask.tree:
         outputs = _tree_outputs(result, ask)
+        inputs.rename_labels({t.name: path for path, t in outputs.result.details.items()})
     if outputs:
         from experiments.finish import finish
 
-        inputs.recall_columns(user_path(ask.model))
         finish(folder, outputs, inputs, vars(ask), started)
     answers = list(_answers(result, ask))
     if answers or not outputs:
@@ -81,9 +88,7 @@ def _tree_outputs(result: "cate_jax.Result", ask: Questions) -> Outputs:
     if lines and any(line[0].isspace() for line in lines) and not any(">" in x for x in lines):
         raise InputError(f"{ask.tree} is indented. Write a path a line, as in 'sports > golf'.")
     tree = result.mine_tree(lines or ask.tree, ask.count or None)
-    return Outputs(
-        str(tree), {"label": tree.labels, "confidence": tree.confidence.tolist()}, tree.topics
-    )
+    return Outputs(str(tree), tree.table(), tree.topics, result=tree)
 
 
 def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ class Inputs:
         is_folder = files.corpus and os.path.isdir(user_path(files.corpus))  # noqa: PTH112
         self._id_column = files.id_column or ("file" if is_folder else "")
         self._recalled: dict[str, Any] = {}
+        self.labels: list[str] | None = None  # the known ones, for scoring alone
         if files.corpus and self.is_authors_data:
             raise InputError(
                 f"This config runs on the {run.dataset} data set. Put that in --data_dir, or use "
@@ -106,19 +108,22 @@ class Inputs:
         label = files.label_column.strip().casefold()
         if label and label == str(documents.source.get("text_column")).strip().casefold():
             raise InputError("--label_column names the text column. Choose another.")
-        if files.label_column:  # a mistake in --label_values must not wait for the training
-            self._named(documents.columns[files.label_column])
+        in_archive = "label" if self.is_authors_data else ""
+        self.labels = self._named(documents.columns.get(files.label_column or in_archive))
         if files.progress:
             source = ", ".join(f"{k.replace('_', ' ')}: {v!r}" for k, v in documents.source.items())
             print(f"Read {len(documents.texts):,} documents ({source})", file=sys.stderr)
         self.was_read = True
         return documents
 
-    @property
-    def labels(self) -> list[str] | None:
-        """The known labels, for scoring alone."""
-        in_archive = "label" if self.is_authors_data else ""
-        return self._named(self._column(self.files.label_column or in_archive))
+    def rename_labels(self, names: Mapping[str, str]) -> None:
+        """Replace the known labels that equal a key, in any letter case."""
+        from topic_core.categories import label_key
+
+        if self.labels:
+            keyed = {label_key(old): new for old, new in names.items()}
+            renamed = {label: keyed.get(label_key(label), label) for label in set(self.labels)}
+            self.labels = [renamed[label] for label in self.labels]
 
     def _named(self, labels: list[str] | None) -> list[str] | None:
         values = self.files.label_values
@@ -139,25 +144,29 @@ class Inputs:
         return self._column(self.files.group_column) or self._recalled.get("groups")
 
     def with_columns(self, outputs: "Outputs") -> "Outputs":
-        """Have the documents' ids and groups saved with the model, for `recall_columns`."""
-        if "model" not in outputs.folders or not (self.ids or self.groups):
+        """Have the documents' columns saved with the model, for `recall_columns`."""
+        columns = {"ids": self.ids, "groups": self.groups, "labels": self.labels}
+        if "model" not in outputs.folders or not any(columns.values()):
             return outputs
 
         def save(model: Path) -> None:
             outputs.folders["model"](model)
-            columns = {"of": checksum(model / "model.json"), "ids": self.ids, "groups": self.groups}
-            (model / _COLUMNS).write_text(json.dumps(columns), encoding="utf-8")
+            saved = {"of": checksum(model / "model.json"), **columns}
+            (model / _COLUMNS).write_text(json.dumps(saved), encoding="utf-8")
 
         return dataclasses.replace(outputs, folders={**outputs.folders, "model": save})
 
     def recall_columns(self, model: Path) -> None:
-        """Take ids and groups from a model's folder, unless another model has been saved there."""
+        """Take the columns from a model's folder, unless another model has been saved there."""
         if (model / _COLUMNS).is_file():
             try:
                 columns = json.loads((model / _COLUMNS).read_bytes())
                 self._recalled = columns if columns["of"] == checksum(model / "model.json") else {}
             except (ValueError, LookupError, TypeError) as error:
                 raise InputError(f"{model / _COLUMNS} is damaged. Copy the model again.") from error
+        self.labels = self._named(self._recalled.get("labels"))
+        if self.files.label_values and not self.labels:
+            raise InputError("--label_values needs a model from a run with --label_column.")
 
     def _column(self, name: str) -> list[str] | None:
         return self.documents.columns.get(name) if self.was_read else None

@@ -80,6 +80,38 @@ def test_paths_make_a_tree():
         parse_tree("sports > golf, music > golf")
 
 
+def test_a_tree_shows_its_leaves(fitted, themed, tmp_path):
+    tree = fitted.mine_tree("Outdoors > football, Outdoors > sailing, cooking")
+    flat = fitted.remine("football, sailing, cooking").documents
+    np.testing.assert_array_equal(tree.in_scope, flat.in_scope)
+
+    view = tree.view(themed.texts)
+    names = [topic.name for topic in view.topics]
+    assert names == ["Outdoors > football", "Outdoors > sailing", "cooking"]
+    weights, own = view.weigh(tree.space.corpus), list(map(names.index, tree.labels))
+    np.testing.assert_allclose(weights.sum(axis=1), 1, rtol=1e-5)
+    np.testing.assert_allclose(weights[np.arange(len(own)), own], tree.confidence, rtol=1e-5)
+    leanings = view.leanings(view.ids(["football", "sailing", "cooking"]))
+    assert leanings.argmax(axis=1).tolist() == [0, 1, 2]
+    tree.save_report(tmp_path / "tree.html", themed.texts)
+    assert "Outdoors &gt; sailing" in (tmp_path / "tree.html").read_text(encoding="utf-8")
+
+    tree.details["Outdoors"].warnings.append("drift: it strays; add seeds")
+    reasons = [[doubt.reason for doubt in topic.doubts] for topic in tree.view().topics]
+    assert ["Its parent “Outdoors”: it strays." in own for own in reasons] == [True, True, False]
+
+
+def test_a_dropped_name_goes_and_the_others_keep_their_corrections(fitted):
+    first, second, *_ = fitted.names
+    rejected = fitted.topics[first][0]
+    changed = fitted.remine(reject={first: rejected}).remine(drop=second.upper())
+    assert changed.names == [name for name in fitted.names if name != second]
+    assert changed.details[0].rejected == [rejected] and second not in changed.documents.sizes
+    for drop, message in [("x", "no category"), (fitted.names, "No cat"), (f"{first}: y", "alone")]:
+        with pytest.raises(InputError, match=message):
+            fitted.remine(drop=drop)
+
+
 def test_children_are_mined_within_their_parent_and_are_more_specific(fitted, themed):
     # The made-up terms are all equally specific, so give them some spread.
     kappa = np.random.default_rng(0).uniform(1, 9, len(fitted.vocabulary)) * fitted.space.trained

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 
 import jax
 import numpy as np
@@ -148,6 +149,13 @@ def large(monkeypatch, corpus):
     monkeypatch.setattr(occurrences, "_MOST_TOKENS", len(corpus.tokens) // 2)
     monkeypatch.setattr(occurrences, "_NAMED_PASSAGES", 10)
     monkeypatch.setattr(specificity, "_MOST_USES", len(corpus.tokens) // 5)
+
+
+def test_a_result_says_when_its_terms_come_from_a_sample(fitted, request):
+    assert "random" not in str(fitted)
+    request.getfixturevalue("large")
+    share = re.search(r"on a random ([\d.]+)% of it", str(fitted))
+    assert 49 < float(share[1]) < 55 and any(share[0] in note for note in fitted.view().notes)
 
 
 class Killed(Exception):

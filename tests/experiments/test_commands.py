@@ -103,6 +103,20 @@ def test_ask_writes_new_topics_and_prints_answers(output, tmp_path, capsys, them
     )
     ask.main([flags[0], f"--tree={tmp_path / 'tree.txt'}", f"--output={tmp_path / 'b'}"])
     assert "Outdoors > sailing" in {row["label"] for row in table(tmp_path / "b/documents.csv")}
+    assert "Known labels" in (tmp_path / "b/report.html").read_text(encoding="utf-8")
+    scores = json.loads((tmp_path / "b/metrics.json").read_text())["scores"]
+    assert scores["documents_labelled_with_a_name"] == len(themed.texts)
+    assert scores["macro_f1"] > 0.9
+
+
+def test_ask_scores_new_names_by_the_runs_labels(output, tmp_path, themed):
+    flags = ["--drop=cooking", "--add=boats: sailing", "--label_values=boats: sailing"]
+    ask.main([f"--model={output / 'model'}", f"--output={tmp_path}", *flags])
+    names = list(json.loads((tmp_path / "topics.json").read_text()))
+    scores = json.loads((tmp_path / "metrics.json").read_text())["scores"]
+    assert "cooking" not in names and names[-1] == "boats"
+    expected = sum(theme != "cooking" for theme in themed.themes)
+    assert scores["documents_labelled_with_a_name"] == expected and scores["macro_f1"] > 0.9
 
 
 def test_ids_travel_with_their_own_model_alone(output, fitted, tmp_path):

@@ -94,11 +94,13 @@ class Corpus:
         )
         return fingerprint(*blocks, self.offsets, self.repeats, self.vocabulary.to_json())
 
-    def parts(self, tokens: int) -> Iterator["Corpus"]:
-        """Yield runs of whole documents, of about so many tokens each, in memory."""
-        cuts = np.searchsorted(self.offsets, np.arange(tokens, self.offsets[-1], tokens))
-        for first, last in itertools.pairwise(np.unique([0, *cuts, len(self)])):
-            yield self.take(np.arange(first, last))
+    def parts(self, tokens: int, rows: np.ndarray | None = None) -> Iterator["Corpus"]:
+        """Yield all documents, or these `rows`, in runs of about so many tokens, in memory."""
+        rows = np.arange(len(self)) if rows is None else rows
+        offsets = np.append(0, np.cumsum(self.lengths[rows]))
+        cuts = np.searchsorted(offsets, np.arange(tokens, offsets[-1], tokens))
+        for first, last in itertools.pairwise(np.unique([0, *cuts, len(rows)])):
+            yield self.take(rows[first:last])
 
     def take(self, documents: npt.ArrayLike) -> "Corpus":
         """Return the corpus of some documents, by number or by mask, in memory."""
