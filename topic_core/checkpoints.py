@@ -1,10 +1,12 @@
 """Keep the latest state of long work on disk, so that a killed run can go on from there."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
 import time
+import uuid
 import warnings
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -15,12 +17,15 @@ import jax
 import numpy as np
 
 from topic_core.array_files import read_arrays, write_arrays
+from topic_core.checksums import folder_checksums
 from topic_core.devices import from_first_process, to_host
 from topic_core.fingerprint import fingerprint
+from topic_core.json_files import write_json
 from topic_core.text.files import user_path
 
 _SECONDS_BETWEEN = 40  # under a minute, with time to spare for the steps in hand and the writing
 _MOST_COPIED = 2**28  # bytes
+_CHECKSUMS = "checksums.json"
 _OURS = re.compile(r"checkpoint-[0-9a-f]{32}")
 # Another run holds the lock, or has finished and is removing the folder that it lies in.
 _TAKEN = (filelock.Timeout, FileNotFoundError, FileExistsError)
@@ -76,8 +81,7 @@ class Checkpoints:
         stored: dict[str, np.ndarray] = {}
         for number in self._numbers()[-1:]:
             assert self._folder
-            with contextlib.suppress(Exception):  # orbax raises plain `Exception` for damage
-                stored = read_arrays(self._folder / str(number))
+            stored = _read_if_whole(self._folder / str(number))
         if not from_first_process(np.bool_(bool(stored))):
             return None
         arrays = [
@@ -106,9 +110,11 @@ class Checkpoints:
         return sorted(int(name) for name in names if name.isdecimal())
 
     def _write(self, folder: Path, arrays: dict[str, np.ndarray]) -> None:
-        target = folder / str(max(self._numbers(), default=0) + 1)
+        draft = folder / f"draft-{uuid.uuid4().hex}"
         try:
-            write_arrays(target, arrays)
+            write_arrays(draft / "arrays", arrays)
+            write_json(draft / _CHECKSUMS, folder_checksums(draft / "arrays"))
+            draft.rename(folder / str(max(self._numbers(), default=0) + 1))
         finally:
             kept = {"lock", *map(str, self._numbers()[-1:])}
             for path in folder.iterdir():
@@ -120,6 +126,17 @@ class Checkpoints:
         if writing and (error := writing.exception()):  # a full disk must not cost the run
             reason = str(error).splitlines()[0][:200]
             warnings.warn(f"Could not write a checkpoint, and went on: {reason}", stacklevel=3)
+
+
+def _read_if_whole(folder: Path) -> dict[str, np.ndarray]:
+    """Orbax would take altered bytes in an array for its values."""
+    try:
+        whole = json.loads((folder / _CHECKSUMS).read_bytes()) == folder_checksums(
+            folder / "arrays"
+        )
+    except (OSError, ValueError):
+        return {}
+    return read_arrays(folder / "arrays") if whole else {}
 
 
 def remove_checkpoints(folder: Path) -> None:

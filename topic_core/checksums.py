@@ -27,3 +27,9 @@ def checksum(path: Path) -> str:
 def has_checksum(path: Path, expected: str) -> bool:
     same_size = path.is_file() and expected.startswith(f"{path.stat().st_size}:")
     return same_size and checksum(path) == expected
+
+
+def folder_checksums(folder: Path) -> dict[str, str]:
+    """Return the checksum of every file under a folder, by its path from there."""
+    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    return {file.relative_to(folder).as_posix(): checksum(file) for file in files}

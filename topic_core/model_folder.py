@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topic_core.checksums import checksum, has_checksum
+from topic_core.checksums import folder_checksums, has_checksum
 from topic_core.errors import InputError
 from topic_core.json_files import write_json
 from topic_core.model_arrays import read_model_array, write_model_arrays
@@ -50,9 +50,7 @@ def save_model(
                     raise OSError(code, os.strerror(code)) from error
             raise
         write_json(stage / "vocabulary.json", vocabulary.to_json())
-        files = sorted(filter(Path.is_file, stage.rglob("*")))
-        checksums = {file.relative_to(stage).as_posix(): checksum(file) for file in files}
-        write_json(stage / "model.json", header | {"files": checksums})
+        write_json(stage / "model.json", header | {"files": folder_checksums(stage)})
 
 
 def model_kind(folder: str | os.PathLike[str]) -> str:

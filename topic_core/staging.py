@@ -19,7 +19,7 @@ from pathlib import Path
 
 import filelock
 
-from topic_core.checksums import checksum, has_checksum
+from topic_core.checksums import folder_checksums, has_checksum
 from topic_core.errors import InputError
 
 _LOCK = ".written.lock"
@@ -73,8 +73,7 @@ def staged_folder(folder: Path, purpose: str) -> Iterator[Path]:
             new.mkdir(parents=True)
             alive.acquire()
         yield new
-        files = sorted(path for path in new.rglob("*") if path.is_file() and path.name != _LOCK)
-        arriving = {path.relative_to(new).as_posix(): checksum(path) for path in files}
+        arriving = {n: own for n, own in folder_checksums(new).items() if Path(n).name != _LOCK}
         with filelock.FileLock(folder / _LOCK):
             _recover(folder)
             try:

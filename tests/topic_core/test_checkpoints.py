@@ -1,5 +1,5 @@
 import errno
-import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,7 +32,7 @@ def test_the_last_state_comes_back_for_the_same_inputs_alone(tmp_path):
 
 def test_a_full_disk_keeps_the_last_checkpoint_and_the_run(tmp_path, monkeypatch):
     def fail(folder, _):
-        folder.with_suffix(".tmp").mkdir()
+        folder.with_suffix(".tmp").mkdir(parents=True)
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with Checkpoints(tmp_path) as own:
@@ -44,13 +44,18 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_run(tmp_path, monkeypatch
     assert not list(tmp_path.rglob("*.tmp"))
 
 
-def test_a_damaged_checkpoint_is_not_used(tmp_path):
+@pytest.mark.parametrize("damage", [lambda data: data[:-2], lambda data: data[:-2] + b"AA"])
+def test_a_checkpoint_with_any_file_damaged_is_not_used(tmp_path, damage):
     with Checkpoints(tmp_path) as own:
         own.save(state(1))
-    for path in list(tmp_path.glob("*/1/*")):
-        if path.is_dir():
-            shutil.rmtree(path)
-    assert restored(tmp_path) is None
+    files = list(filter(Path.is_file, tmp_path.glob("*/1/**/*")))
+    assert len(files) > 5
+    for path in files:
+        whole = path.read_bytes()
+        path.write_bytes(damage(whole))
+        assert restored(tmp_path) is None
+        path.write_bytes(whole)
+    np.testing.assert_equal(restored(tmp_path), state(1))
 
 
 def test_a_running_twin_and_other_files_are_left_alone(tmp_path):
