@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pytest
 from sklearn.manifold import TSNE, trustworthiness
@@ -80,6 +82,27 @@ def test_numbers_are_ordered_as_numbers(pets):
 def test_many_groups_are_binned_and_no_document_is_lost(pets, values, first, last):
     grid = shares_by_group(pets, values, "g").grid
     assert (grid.rows[0], grid.rows[-1], sum(grid.totals)) == (first, last, 200)
+
+
+DAYS = [datetime.date(2021, 12, 30), datetime.date(2022, 1, 2), datetime.date(2022, 2, 1)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y %H:%M", "%Y/%m/%d", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"],
+)
+def test_dates_are_in_order_however_they_are_written(pets, form):
+    values = [DAYS[2 - row % 3].strftime(form) for row in range(199)]
+    groups = shares_by_group(pets, [*values, "unknown"], "day")
+    assert groups.grid.rows == list(map(str, DAYS)) and groups.grid.totals == [66, 66, 67]
+
+
+@pytest.mark.parametrize(
+    ("values", "rows"),
+    [(["1/2/2022", "3/1/2021"], ["2021", "2022"]), (["3/1/2022", "1/2/2022"], None)],
+)
+def test_the_order_of_day_and_month_is_not_guessed(pets, values, rows):
+    assert shares_by_group(pets, values * 100, "day").grid.rows == (rows or values)
 
 
 def test_the_confusion_matrix_puts_names_on_the_diagonal(pets):

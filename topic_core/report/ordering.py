@@ -9,6 +9,14 @@ import pyarrow.compute as pc
 _BINS = 40
 _NUMBER = r"^-?\d{1,15}(\.\d+)?$"
 _DATE = r"^\d{4}-(0[1-9]|1[0-2])($|-[0-3]\d)"
+_WRITTEN_DATE = (
+    r"^(?P<day>\d{4}[./]\d\d?[./]\d\d?|\d\d?[-./ ]\w{1,9}[-./ ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})"
+    r"(?:$|[ ,T])"
+)
+_DATE_FORMS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y"),
+)
 _LEAST_ORDERED = 0.9  # of the documents that have a value
 
 
@@ -17,6 +25,7 @@ def ordered_bins(distinct: pa.Array, sizes: np.ndarray) -> tuple[np.ndarray, lis
 
     `sizes` holds the number of documents with each value.
     """
+    distinct = _with_iso_dates(distinct)
     filled = sizes[pc.not_equal(distinct, "").to_numpy(zero_copy_only=False)].sum()
     for pattern, make_bins in ((_NUMBER, _number_bins), (_DATE, _date_bins)):
         fits = pc.match_substring_regex(distinct, pattern).to_numpy(zero_copy_only=False)
@@ -26,6 +35,20 @@ def ordered_bins(distinct: pa.Array, sizes: np.ndarray) -> tuple[np.ndarray, lis
             bins[fits], names = make_bins(distinct.filter(fits))
             return bins, names
     return None
+
+
+def _with_iso_dates(values: pa.Array) -> pa.Array:
+    """Rewrite dates in the form that fits most, or as their years if day and month could swap."""
+    days = pc.extract_regex(values, _WRITTEN_DATE).flatten()[0]
+    if days.null_count == len(days):
+        return values
+    read = [pc.strptime(days, form, "s", error_is_null=True) for form in _DATE_FORMS]
+    fewest = min(dates.null_count for dates in read)
+    best, *others = (dates for dates in read if dates.null_count == fewest)
+    form = "%Y-%m-%d" if all(map(best.equals, others)) else "%Y"
+    written = pc.strftime(best, form).cast(values.type)
+    has_order = form != "%Y" or pc.count_distinct(written).as_py() > 1
+    return pc.coalesce(written, values) if has_order else values
 
 
 def _number_bins(values: pa.Array) -> tuple[np.ndarray, list[str]]:
