@@ -20,6 +20,7 @@ _QUOTED = re.compile(
 _ENTRY = re.compile(r'\s*["\u201c][^"\u201c\u201d]*["\u201d]\s*(?=[,;]|$)|[^,;]+')
 _BULLET = re.compile(r"^\s*(?:[-*+\u2013\u2014]\s|[\u2022\u00b7\u25aa\u25cf\u25e6\u2023\uf0b7])\s*")
 _NUMBER = re.compile(r"\s*\(?\d{1,4}(?:[.)\uff0e\uff09](?!\d)|[,;\t]|\s-\s)\s*(?=\S)")
+_UNDERLINE = re.compile(r"[-=]{3,}")
 _NAME_HEADER = re.compile(
     r"(categor(y|ies)|(label|topic|theme)s?)?|((category|class|label|topic)[ _]?)?names?"
 )
@@ -88,7 +89,7 @@ def read_entries(path: Path) -> list[list[str]]:
 
     lines = [line.strip().strip(" \t,;") if _unquoted(line) else "" for line in lines]
     at = _header_row([split_entry(line) for line in lines], 2)
-    lines = list(filter(None, lines if at is None else lines[at + 1 :]))
+    lines = _without_title(list(filter(None, lines if at is None else lines[at + 1 :])))
     if len(lines) == 1 and re.match(r"[^:]*[,;\t]", lines[0]):
         lines = [entry for entry in split_list(lines[0].replace("\t", ",")) if entry.strip()]
     lines = without_list_marks(lines)
@@ -97,6 +98,18 @@ def read_entries(path: Path) -> list[list[str]]:
         if len(split_list(name.replace("\t", ","))) > 1:
             raise InputError(f"{path} has the line {line[:80]!r}. {_ADVICE}")
     return list(map(split_entry, lines))
+
+
+def _without_title(lines: list[str]) -> list[str]:
+    """A first line is a title if it is underlined, ends in a colon, or alone has no list mark."""
+    first, *others = lines or [""]
+    if others and _UNDERLINE.fullmatch(others[0]):
+        return others[1:]
+    marked = [bool(_BULLET.match(line) or _NUMBER.match(line)) for line in lines]
+    above_marks = len(others) > 1 and all(marked[1:]) and ":" not in first.rstrip(":")
+    # In "oil:" above "grain: wheat", the colon only shows that the name has no seeds.
+    introduces = others and first.endswith(":") and "".join(lines).count(":") == 1
+    return others if (above_marks or introduces) and not marked[0] else lines
 
 
 def _table_rows(lines: list[str]) -> list[Row]:

@@ -111,6 +111,10 @@ def test_other_forms_of_a_names_file(tmp_path, name, content, expected):
         "United States，britain：london｜pound sterling",
         "United States、\nbritain：london，pound sterling\n",
         'Categories:\nUnited States,,\n""\n"britain: london, pound sterling",,\n',
+        "Countries\n- United States\n- britain: london | pound sterling\n",
+        "My countries:\n\n1. United States\n2. britain: london | pound sterling\n",
+        "Countries\n=========\nUnited States\nbritain: london | pound sterling\n",
+        "United States:\nbritain: london | pound sterling\n",
         "My list\n\nTopic\nUnited States\nbritain: london | pound sterling\n",
         'Category,Seeds\nUnited States,\nbritain,"london,\npound sterling"\n',
         "Survey\n\nid;Name;Keywords\n1;United States\n;;\n2;britain;london;pound sterling\n",
@@ -149,6 +153,12 @@ def test_names_in_a_workbook(tmp_path, rows):
 def test_names_that_look_like_headers_or_marks_are_kept(tmp_path, names):
     (tmp_path / "names.txt").write_text("\n".join(names), encoding="utf-8")
     assert [category.name for category in read_categories(tmp_path / "names.txt")] == names
+
+
+@pytest.mark.parametrize("names", ["japan\nbrazil\n", "japan, brazil"])
+def test_a_line_that_introduces_the_names_is_not_one(tmp_path, names):
+    (tmp_path / "names.txt").write_text(f"Countries:\n{names}", encoding="utf-8")
+    assert [c.name for c in read_categories(tmp_path / "names.txt")] == ["japan", "brazil"]
 
 
 def test_quotes_keep_a_comma_in_a_name():

@@ -184,6 +184,14 @@ def test_checkpoints_and_results_beside_the_documents_are_not_read(tmp_path):
         ("a.jsonl", '{"text": "a", "tags": ["b"]}', ["a"]),
         ("a.csv", 'id,text\r1,"a\nb"\r2,c\r', ["a\nb", "c"]),
         ("a.txt", "one\rdocument\nand\nothers\n", ["one\rdocument", "and", "others"]),
+        *(
+            ("a.txt", f"{text}\r".encode(encoding), [text])
+            for encoding, text in [
+                ("mac_roman", "It’s a café, “naïve” and très agréable – près de l’église"),
+                ("iso8859_2", "Właśnie wziąłem tę książkę, którą dziś się świetnie czyta"),
+                ("cp866", "Сегодня в городе было тепло, и мы долго гуляли по улицам"),
+            ]
+        ),
         ("a.txt", "voilà le café\nit’s £5\n".encode("cp1252"), ["voilà le café", "it’s £5"]),
         ("a.txt", "id\tComment\n1\tfine\n2\tslow\n", ["fine", "slow"]),
         ("a.txt", "bad\ttoo slow\ngood\tfine\n", ["bad\ttoo slow", "good\tfine"]),
@@ -205,7 +213,7 @@ def test_checkpoints_and_results_beside_the_documents_are_not_read(tmp_path):
         ),
         ("a.csv", "Opinion\nNo comment\ndear\n", ["No comment", "dear"]),
     ],
-    ids=range(17),
+    ids=range(20),
 )
 def test_untidy_files(tmp_path, name, content, expected):
     assert read(tmp_path, name, content).texts == expected

@@ -15,6 +15,13 @@ from topic_core.errors import InputError
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 COMPRESSED_SUFFIXES = tuple(_CODECS)
 _BLOCK = 2**20
+# With more to choose from, above all DOS's cp850, Windows-1252 is often missed.
+_ENCODINGS = """
+    ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 tis-620
+    mac-roman iso8859-2 cp866 koi8-r koi8-u big5hkscs gb18030 cp949 euc_kr
+    cp932 shift_jis_2004 euc_jis_2004 iso2022_jp_2 iso2022_jp_2004 iso2022_jp_ext
+"""
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -116,8 +123,9 @@ class TextFile:
 def _detect(block: bytes, path: Path) -> str:
     import chardet
 
-    in_use = chardet.EncodingEra.MODERN_WEB  # among all, short Windows-1252 files are often missed
-    found = chardet.detect(block, encoding_era=in_use, max_bytes=len(block), prefer_superset=True)
+    found = chardet.detect(
+        block, include_encodings=_ENCODINGS.split(), max_bytes=len(block), prefer_superset=True
+    )
     encoding = found["encoding"]
     if encoding is None:
         raise InputError(
