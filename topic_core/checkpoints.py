@@ -141,9 +141,9 @@ def _read_if_whole(folder: Path) -> dict[str, np.ndarray]:
 
 def remove_checkpoints(folder: Path) -> None:
     """Remove the checkpoints in a folder that no running process holds, and it too if empty."""
-    for own in folder.glob("checkpoint-*"):
-        if _OURS.fullmatch(own.name):
-            with contextlib.suppress(*_TAKEN), filelock.FileLock(own / "lock", timeout=0):
-                shutil.rmtree(own, ignore_errors=True)
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError):  # it is still in use, or another run has removed it
+        for own in list(folder.iterdir()):
+            if _OURS.fullmatch(own.name):
+                with contextlib.suppress(*_TAKEN), filelock.FileLock(own / "lock", timeout=0):
+                    shutil.rmtree(own, ignore_errors=True)
         folder.rmdir()
