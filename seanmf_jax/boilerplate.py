@@ -72,7 +72,7 @@ def _says_nothing(tagged: Bool[np.ndarray, "document"], others: Bags) -> bool:
     uses = np.bincount(others.tokens)
     inside = np.bincount(others.only(tagged).tokens, minlength=len(uses))[uses > 1]
     uses = uses[uses > 1]
-    share = inside.sum() / max(uses.sum(), 1)
+    share = inside.sum() / max(int(uses.sum()), 1)
     # Chi-squared above chance, times share (1 - share). A term that is peculiar to the tagged
     # documents adds (1 - share)^2 for each use.
     excess = np.sum((inside - share * uses) ** 2 / uses - share * (1 - share))
