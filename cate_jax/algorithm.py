@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Sized
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,9 @@ import optax
 from jax.sharding import Mesh
 from jaxtyping import Bool, Float
 
-from cate_jax.candidates import name_vectors
 from cate_jax.config import Config
-from cate_jax.guidance import guide_terms, next_terms, padded_terms
+from cate_jax.guidance import Guide, empty_table
 from cate_jax.objective import Parameters
-from cate_jax.occurrences import Occurrences
 from cate_jax.passages import Passages
 from cate_jax.programs import compile_programs
 from cate_jax.streams import Segments
@@ -66,66 +65,73 @@ def count_epochs(tokens: int, config: Config) -> int:
 def train(
     passages: Passages,
     trained: Bool[np.ndarray, "vocab"],
-    found: Occurrences | None,
+    guide: Guide | None,
     config: Config,
     pretrained: Float[np.ndarray, "vocab dim"] | None,
     report: Callable[[Progress], None],
     timer: Timer,
     keeping: Keeping,
 ) -> Trained:
-    """Learn the vectors and κ, guided by the categories in `found` if there are any.
+    """Learn the vectors and κ, guided by categories if there are any.
 
     Rows of `pretrained` that are not zero are starting points.
     """
-    mesh, mentions = device_mesh(config.devices), found.mentions if found else []
+    mesh, mentions = device_mesh(config.devices), guide.mentions if guide else []
     snapshots: list[Snapshot] = []
     with contextlib.ExitStack() as exits:
         with timer("prepare"):
             segments = Segments(passages, trained, config, mesh)
-            seeded = padded_terms(mentions, [[] for _ in mentions], config)
+            seeded = guide.table() if guide else empty_table()
         epochs, steps = count_epochs(segments.tokens, config), segments.count * segments.steps
         warmup, total = min(config.warmup_epochs, epochs - 1), epochs * steps
+        with ThreadPoolExecutor(1) as pool:
+            compiling = pool.submit(
+                compile_programs, segments.first, len(passages), seeded, config, mesh
+            )
+            named = guide.identity if guide else []  # which has the encoder read the corpus
+            with timer("compile"):
+                programs = compiling.result()
         with timer("compile"):
-            programs = compile_programs(segments.first, len(passages), seeded, config, mesh)
             state, key = programs.start(config.seed)
             if pretrained is not None:
                 state = _start_from(state, pretrained, mesh)
             return_free_memory()
         with timer("checkpoint"):
-            folder, named = keeping.checkpoint_dir, [m.terms.tolist() for m in mentions]
+            folder = keeping.checkpoint_dir
             text = passages.corpus.fingerprint if folder else ""
-            identity = (text, named, seeded, config, pretrained, mesh.size)
+            identity = (text, *named, seeded, config, pretrained, mesh.size)
             checkpoints = exits.enter_context(Checkpoints(folder, *identity))
-            guide, losses = np.full_like(seeded, -1), np.zeros(epochs, np.float32)
-            if saved := checkpoints.restore((state, guide, losses)):
-                state, guide, losses = replicate(saved[0], mesh), saved[1], saved[2].copy()
+            table, losses = np.full_like(seeded, -1), np.zeros(epochs, np.float32)
+            if saved := checkpoints.restore((state, table, losses)):
+                state, table, losses = replicate(saved[0], mesh), saved[1], saved[2].copy()
                 del saved
         done = int(state.step)
         report(Progress(done / steps, epochs))
 
         for stream, count in segments.rounds(done, total):
             epoch = done // steps
-            if found and done == warmup * steps:
-                state, guide = _place_categories(state, found, mesh), seeded
+            if guide and done == warmup * steps:
+                with timer("select"):
+                    state, table = _place_categories(state, guide, mesh)
             with timer("train"):
-                state, loss = programs.advance(state, stream, guide, key, count, total)
+                state, loss = programs.advance(state, stream, table, key, count, total)
                 losses[epoch] += _finite(float(loss)) * count / steps
             done += count
             if done % steps == 0 and keeping.snapshots:
                 words, *_, categories, _ = _on_host(state, trained, passages, mentions)
                 snapshots.append(Snapshot(*(np.array(t, np.float16) for t in (words, categories))))
-            if done % steps == 0 and found and epoch >= warmup:
+            if done % steps == 0 and guide and epoch >= warmup:
                 with timer("select"):
                     share = (epoch + 1 - warmup) / (epochs - warmup)
-                    terms = guide_terms(guide, mentions)
-                    terms = next_terms(state.parameters, found, terms, share, config)
-                    guide = from_first_process(padded_terms(mentions, terms, config))
+                    table = from_first_process(guide.next(state.parameters, table, share))
             if (done % steps == 0 and not checkpoints.busy) or checkpoints.due:
                 with timer("checkpoint"):
-                    checkpoints.save((state, guide, losses))
+                    checkpoints.save((state, table, losses))
             report(Progress(done / steps, epochs))
     parameters = _on_host(state, trained, passages, mentions)
-    return Trained(parameters, guide_terms(guide, mentions), losses.tolist(), tuple(snapshots))
+    return Trained(
+        parameters, guide.terms(table) if guide else [], losses.tolist(), tuple(snapshots)
+    )
 
 
 def _on_host(state: State, terms: Sized, passages: Sized, categories: Sized) -> Parameters:
@@ -147,12 +153,15 @@ def _start_from(state: State, pretrained: np.ndarray, mesh: Mesh) -> State:
     return replicate(state._replace(parameters=parameters, optimiser_states=tuple(states)), mesh)
 
 
-def _place_categories(state: State, found: Occurrences, mesh: Mesh) -> State:
+def _place_categories(state: State, guide: Guide, mesh: Mesh) -> tuple[State, np.ndarray]:
     parameters: Any = state.parameters
-    words, categories = np.asarray(parameters.word_vectors), np.array(parameters.category_vectors)
-    categories[: len(found.mentions)] = name_vectors(words, found.corpus.vocabulary, found.mentions)
-    placed = replicate(from_first_process(categories), mesh)
-    return state._replace(parameters=parameters._replace(category_vectors=placed))
+    categories = np.array(parameters.category_vectors)
+    vectors, table = guide.start(parameters.word_vectors)
+    placed = np.flatnonzero(vectors.any(1))  # one of which nothing is known stays where it is
+    categories[placed] = vectors[placed]
+    categories, table = from_first_process((categories, table))
+    moved = parameters._replace(category_vectors=replicate(categories, mesh))
+    return state._replace(parameters=moved), table
 
 
 def _finite(loss: float) -> float:

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.sparse
 from jaxtyping import Bool, Float
 
 from topic_core import Corpus, Mentions, Vocabulary
 
 _CONJUNCTIONS = ("and", "or", "und", "oder", "et", "ou", "y")
+_LISTED_SHARE = 0.005  # of a term's uses
 
 
 def listable_terms(
     vocabulary: Vocabulary, mentions: Sequence[Mentions]
 ) -> Bool[np.ndarray, "vocab"]:
-    """Rule out stop words, single letters, first names, and the seeds with their inflections."""
+    """Rule out stop words, single letters, first names, and the words of the names and seeds."""
     listable = ~vocabulary.is_stop & (vocabulary.leads_name < _usual_lead(vocabulary) * 0.4 + 0.6)
     listable &= np.array([len(term) > 1 or not term.isascii() for term in vocabulary.terms])
     seeds = [set(vocabulary.stems[seed]) for found in mentions for seed in found.seeds]
+    seeds += [{vocabulary.stems[word[0]][0] for word in found.name_words} for found in mentions]
     seed_stems = set().union(*seeds)
     for index, stems in enumerate(vocabulary.stems):
         if seed_stems.issuperset(stems) and any(seed.issuperset(stems) for seed in seeds):
@@ -50,12 +53,6 @@ def name_vectors(
     )
 
 
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """`sphere.normalise` for the host, where a new shape costs no compilation."""
-    lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
-    return (rows / np.maximum(lengths, 1e-15)).astype(np.float32)
-
-
 def coordinations(corpus: Corpus, groups: Sequence[np.ndarray]) -> Float[np.ndarray, "vocab group"]:
     """Count how often each term is joined by "and" or "or" to a term of each group.
 
@@ -67,5 +64,28 @@ def coordinations(corpus: Corpus, groups: Sequence[np.ndarray]) -> Float[np.ndar
     before = np.flatnonzero(joins[tokens[1:-1]])
     sides = tokens[np.concatenate([before, before + 2])]
     partners = np.roll(sides, len(before))
-    counts = [np.bincount(partners[np.isin(sides, g)], minlength=len(vocabulary)) for g in groups]
-    return np.stack(counts, axis=1).astype(np.float32)
+    return _partner_counts(sides, partners, groups, len(vocabulary))
+
+
+def listed_beside(corpus: Corpus, groups: Sequence[np.ndarray]) -> Bool[np.ndarray, "vocab group"]:
+    """Tell which terms stand in lists with a term of each group.
+
+    Commas are gone from the tokens. But only in a list do two terms follow each other both ways.
+    """
+    tokens, size = corpus.tokens, len(corpus.vocabulary)
+    orders = (tokens[:-1], tokens[1:]), (tokens[1:], tokens[:-1])
+    both_ways = np.minimum(*(_partner_counts(*order, groups, size) for order in orders))
+    least = np.maximum(_LISTED_SHARE * np.bincount(tokens, minlength=size), 2)
+    return coordinations(corpus, groups) + both_ways >= least[:, None]
+
+
+def _partner_counts(
+    terms: np.ndarray, partners: np.ndarray, groups: Sequence[np.ndarray], size: int
+) -> Float[np.ndarray, "vocab group"]:
+    """Count the `partners` of those `terms` that are in each group."""
+    members = np.zeros((size, len(groups)), np.float32)
+    for column, group in enumerate(groups):
+        members[group, column] = 1
+    wanted = members.any(1)[terms]
+    entries = (np.ones(np.count_nonzero(wanted), np.float32), (partners[wanted], terms[wanted]))
+    return scipy.sparse.csr_array(entries, shape=(size, size)) @ members

@@ -1,10 +1,10 @@
-"""Label documents with a linear model on their terms."""
+"""Label documents with a linear model on their terms and their meaning."""
 
 import dataclasses
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,11 @@ import scipy.sparse
 import scipy.special
 from jaxtyping import Float
 
-from cate_jax.familiarity import familiarity, word_kinds
 from cate_jax.features import entry_rows, term_counts, tf_idf
+from cate_jax.signals import Features
 from topic_core import Corpus
+from topic_core.labelling import Labels
+from topic_core.labelling.student import fit_student
 from topic_core.report.showing import IN_SCOPE
 from topic_core.text.spans import in_parallel
 
@@ -23,16 +25,34 @@ _PART_TOKENS = 2**19
 
 
 class Classifier(NamedTuple):
-    """Logits are tf-idf features times `weights`, plus `bias`. The last is that of `in_scope`."""
+    """A `Student` of tf-idf features and the encoder's vector. The last logit is `in_scope`'s."""
 
     idf: Float[np.ndarray, "vocab"]
     weights: Float[np.ndarray, "vocab category+1"]
     bias: Float[np.ndarray, "category+1"]
-    usual_unknown: Float[np.ndarray, "2"] = np.ones(2, np.float32)  # shares of words; 1 allows any
+    meaning_weights: Float[np.ndarray, "meaning category+1"]  # no rows if it needs no encoder
+    pulls: Float[np.ndarray, "vocab category"]  # towards a category, by a term's weight and meaning
 
     def leanings(self, ids: np.ndarray) -> Float[np.ndarray, "id category"]:
         """Return how far each term pulls a document towards each category."""
-        return _lift(self.weights[ids]) * self.idf[ids, None]
+        return self.pulls[ids] * self.idf[ids, None]
+
+
+def fit_classifier(
+    features: Features, word_vectors: np.ndarray, labels: Labels, penalty: float
+) -> Classifier:
+    usable, vectors, shares = features.usable, features.passage_meanings, labels.probabilities
+    terms, words = features.terms[:, usable], features.centred(word_vectors)[usable]
+    # The penalty would cost a small category more than a large one.
+    targets = shares * np.sqrt(shares.mean() / (shares.mean(0) + 1 / len(shares))) * (shares > 0)
+    student = fit_student(terms, words, vectors, targets, labels.in_scope, penalty)
+    weights, by_meaning = np.zeros((2, len(usable), len(student.bias)), np.float32)
+    weights[usable] = student.weights
+    # A term also acts through the encoder: by the mean logit of the passages that hold it.
+    logits = (vectors - vectors.mean(0)) @ student.meaning_weights
+    by_meaning[usable] = terms.T @ logits / (terms.sum(0)[:, None] + 1)
+    pulls = lift(weights + by_meaning)
+    return Classifier(features.idf, weights, student.bias, student.meaning_weights, pulls)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -83,47 +103,59 @@ class Labelling:
 
 
 def label_documents(
-    classifier: Classifier, corpus: Corpus, names: Sequence[str], rows: np.ndarray | None = None
+    classifier: Classifier,
+    corpus: Corpus,
+    vectors: Float[np.ndarray, "document meaning"] | None,
+    names: Sequence[str],
+    rows: np.ndarray | None = None,
 ) -> Labelling:
-    """Label all the documents, or these `rows`."""
-    label = functools.partial(_label, classifier, names, word_kinds(corpus))
-    parts = list(in_parallel(label, corpus.parts(_PART_TOKENS, rows)))
-    return Labelling.joined(parts or [label(corpus.take(np.arange(0)))])
+    """Label all the documents, or these `rows`. `vectors` are the encoder's, if they are needed."""
+    rows = np.arange(len(corpus)) if rows is None else rows
+
+    def inputs() -> Iterator[tuple[Corpus, np.ndarray]]:
+        done = 0
+        for part in corpus.parts(_PART_TOKENS, rows) if len(rows) else [corpus.take(rows)]:
+            own, done = rows[done : done + len(part)], done + len(part)
+            yield part, np.zeros((len(part), 0)) if vectors is None else vectors[own]
+
+    return Labelling.joined(
+        list(in_parallel(lambda own: _label(classifier, names, *own), inputs()))
+    )
 
 
 def _label(
-    classifier: Classifier, names: Sequence[str], kinds: np.ndarray, corpus: Corpus
+    classifier: Classifier, names: Sequence[str], corpus: Corpus, vectors: np.ndarray
 ) -> Labelling:
-    familiar = familiarity(corpus.words, kinds, classifier.usual_unknown)
     features = tf_idf(term_counts(corpus), classifier.idf)
     logits = features @ classifier.weights + classifier.bias
-    best = logits[:, :-1].argmax(1)
-    known, has_words = np.diff(features.indptr) > 0, np.diff(corpus.words.offsets) > 0
-    # With no known term the label is only the commonest one, and no likelier than chance.
+    logits += vectors.astype(float) @ classifier.meaning_weights  # wide, so that no batch shows
+    best, has_words = logits[:, :-1].argmax(1), np.diff(corpus.words.offsets) > 0
+    known = (np.diff(features.indptr) > 0) | (vectors.any(1) & has_words)
+    # With nothing known the label is only the commonest one, and no likelier than chance.
     shares = scipy.special.softmax(logits[:, :-1] * known[:, None], axis=1) * has_words[:, None]
     spelled = corpus.vocabulary.terms
-    deciding = _deciding_terms(features, classifier.weights, best).tolist()
+    deciding = _deciding_terms(features, classifier.pulls, best).tolist()
     return Labelling(
         labels=np.array([*names, ""], object)[np.where(has_words, best, -1)].tolist(),
         confidence=shares.max(1),
-        in_scope=scipy.special.expit(logits[:, -1]) * known * familiar,
+        in_scope=scipy.special.expit(logits[:, -1]) * known,
         terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
         probabilities=shares,
     )
 
 
-def _lift(weights: np.ndarray) -> np.ndarray:
+def lift(weights: np.ndarray) -> np.ndarray:
     """Return each category's weights less the mean one's. A lone category has `in_scope`'s."""
     own = weights[:, :-1]
     return own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
 
 
 def _deciding_terms(
-    features: scipy.sparse.csr_array, weights: np.ndarray, labels: np.ndarray
+    features: scipy.sparse.csr_array, pulls: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Return the terms that raise each label's logit most above the mean one, or -1."""
     rows = entry_rows(features)
-    gains = features.data * _lift(weights)[features.indices, labels[rows]]
+    gains = features.data * pulls[features.indices, labels[rows]]
     starts = features.indptr[:-1][np.diff(features.indptr) > 0]
     terms = np.full((len(labels), _DECIDING_TERMS), -1)
     peak = np.zeros(len(labels), gains.dtype)

@@ -3,12 +3,13 @@
 import dataclasses
 from typing import Any
 
-from topic_core.settings import check_settings, setting
+from topic_core.labelling.settings import LabelSettings
+from topic_core.settings import setting
 
 
 @dataclasses.dataclass(frozen=True)
-class Config:
-    """Settings of training and selection. `Config.paper()` gives the paper's algorithm."""
+class Config(LabelSettings):
+    """Settings of training, labelling and selection. `Config.paper()` gives the paper's."""
 
     num_terms: int = setting(10, "Terms to list for each category.", minimum=1, maximum=1000)
     selection: str = setting(
@@ -58,9 +59,35 @@ class Config:
     document_weight: float = setting(1.5, "Weight of the global loss, Eq. 7.", minimum=0)
     topic_weight: float = setting(1.0, "Weight of the topic loss, Eq. 6.", minimum=0)
     topic_sharpness: float = setting(3.0, "Factor on the logits of Eq. 3.", minimum=0)
+    guide_terms: int = setting(
+        12,
+        "Terms of a category's confident documents that join its topic loss.",
+        minimum=0,
+        maximum=1000,
+    )
+    pure_enough: float = setting(
+        0.6,
+        "Class share above chance past which a term's reach counts more.",
+        minimum=0.01,
+        maximum=1,
+    )
+    closeness_weight: float = setting(
+        1.5,
+        "Power of a term's closeness to its category, in the default rule.",
+        minimum=0,
+        maximum=10,
+    )
 
-    def __post_init__(self) -> None:
-        check_settings(self)
+    encoder: str = setting(
+        "auto",
+        "Sentence encoder: a name on Hugging Face, a folder, or none. auto goes by the language.",
+    )
+    encoder_bytes: int = setting(
+        2_000_000,
+        "Text that the encoder reads at most; a larger corpus is sampled.",
+        minimum=10_000,
+    )
+    check_spelling: bool = setting(True, "Stop at a name that looks like a typing error.")
 
     @classmethod
     def paper(cls, **changes: Any) -> "Config":
@@ -69,6 +96,7 @@ class Config:
 
 
 PAPER_SETTINGS: dict[str, Any] = {
+    "encoder": "none",
     "selection": "rank_product",
     "shortlist": 0,
     "epochs": 10,

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from cate_jax.candidates import coordinations, unit_rows, variants
+from cate_jax.candidates import coordinations, variants
 from cate_jax.classifier import Labelling
 from cate_jax.occurrences import sample_passages
 from cate_jax.passages import Passages
 from cate_jax.space import Space
 from cate_jax.topics import Topic
+from topic_core.vectors import unit_rows
 
 
 class Example(NamedTuple):

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Float
 
-from cate_jax.candidates import unit_rows
 from topic_core import InputError, Vocabulary, limits
 from topic_core.text.files import byte_blocks, user_path
+from topic_core.vectors import resized, unit_rows
 
 _HEADER = re.compile(rb"\s*\d+[ \t]+(\d{1,9})[ \t]*\r?\n")  # the counts of words and numbers
 _TEXT_ENTRY = re.compile(rb"\s*\S+([ \t]+[-+.\deE]+){2,}+[ \t]*(\r|\n|\Z)")
@@ -64,11 +64,8 @@ def read_pretrained(
         ) from error
     if not vectors:
         raise InputError(f"{path} has a vector for none of the corpus's terms. Check its language.")
-    known = unit_rows(known)
-    if known.shape[1] > dimension:
-        known = known @ np.linalg.eigh(known.T @ known)[1][:, -dimension:]
     table = np.zeros((len(vocabulary), dimension), np.float32)
-    table[list(vectors), : known.shape[1]] = unit_rows(known)
+    table[list(vectors)] = resized(unit_rows(known), dimension)
     return table
 
 

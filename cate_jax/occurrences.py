@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.candidates import coordinations, listable_terms
+from cate_jax.candidates import listable_terms, listed_beside
 from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Mentions
 
@@ -41,7 +41,7 @@ def count_occurrences(
     """Count in all the passages, or in a sample of a large corpus."""
     rows = sample_passages(spans, mentions)
     corpus = spans.read(rows)
-    vocabulary, share = corpus.vocabulary, len(corpus) / max(len(spans), 1)
+    vocabulary = corpus.vocabulary
     counts = corpus.document_term()
     by_term = (counts @ vocabulary.contains).T.tocsr()
     by_term.data[:] = 1
@@ -54,7 +54,6 @@ def count_occurrences(
         is_mention[found.terms, category] = 1
     mentioned = counts @ is_mention
     named = (mentioned > 0).astype(np.float32)
-    joined = coordinations(corpus, [found.seeds for found in mentions])[ids]
     return Occurrences(
         rows=rows,
         corpus=corpus,
@@ -65,7 +64,7 @@ def count_occurrences(
         mentioned=mentioned,
         with_name=(passages @ (named / np.maximum(named.sum(1, keepdims=True), 1)) + 1)
         / (spread[ids, None] + 3).astype(np.float32),
-        coordinated=joined >= np.maximum(0.005 * share * vocabulary.counts[ids, None], 2),
+        coordinated=listed_beside(corpus, [found.seeds for found in mentions])[ids],
         holds_name=np.where(is_mention[ids].any(1), is_mention[ids].argmax(1), -1),
         barred=np.zeros((len(ids), len(mentions)), bool) if barred is None else barred[ids],
     )

@@ -1,18 +1,30 @@
 """What `fit` shows on stderr."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 
 from tqdm import tqdm
 
 from cate_jax.algorithm import Progress
 from topic_core import Corpus, Mentions
+from topic_core.categories.absent import absent_notes
 
 
 def show_mentions(corpus: Corpus, mentions: Sequence[Mentions]) -> None:
     counts = (" | ".join(f"{name} {count:,}" for name, count in m.counts.items()) for m in mentions)
     sizes = f"{corpus.num_words:,} words, {len(corpus.vocabulary):,} terms"
     print(f"{sizes}. Mentions: {', '.join(counts)}" if mentions else sizes, file=sys.stderr)
+    for note in (note for own in mentions for note in absent_notes(corpus.vocabulary, own)):
+        print(f"Note: {note}", file=sys.stderr)
+
+
+def show_notice(notice: str, progress: bool) -> None:
+    """Say that the default encoder could not be had. Even a quiet run must not hide that."""
+    if progress:
+        print(notice, file=sys.stderr)
+    else:
+        warnings.warn(notice, stacklevel=3)
 
 
 class ProgressBar:

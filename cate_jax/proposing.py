@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Labelling
-from cate_jax.evidence import Evidence
+from cate_jax.config import Config
 from cate_jax.occurrences import count_occurrences
-from cate_jax.selection import select_by_evidence
+from cate_jax.selection import rank_terms
+from cate_jax.signals import closeness
 from cate_jax.space import Space
-from cate_jax.themes import spherical_clusters
 from topic_core import Category, find_mentions
+from topic_core.vectors import spherical_clusters, unit_rows
 
 _LEAST_PASSAGES = 5
 
@@ -33,8 +33,7 @@ def propose_topics(
     categories: Sequence[Category],
     labelling: Labelling,
     count: int,
-    num_terms: int,
-    seed: int,
+    config: Config,
 ) -> list[Proposal]:
     """Cluster the passages that are out of scope, and mine each cluster against the categories.
 
@@ -44,7 +43,7 @@ def propose_topics(
     documents, vectors = space.passage_documents[found.rows], space.passage_vectors[found.rows]
     outside = 1 - labelling.in_scope[documents].astype(np.float32)
     vectors = unit_rows(vectors - vectors.mean(0))
-    clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, seed, rounds=25)
+    clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, config.seed, rounds=25)
     clusters = clusters[:, np.count_nonzero(clusters, axis=0) >= _LEAST_PASSAGES]
     centres = unit_rows(clusters.T @ vectors)
     # A cluster is uncovered as far as all passages near it are, and not just its members.
@@ -54,18 +53,11 @@ def propose_topics(
 
     known = labelling.probabilities[documents] * (1 - outside)[:, None]
     labels = np.hstack([clusters[:, order], known]).astype(np.float32)
-    support = found.passages @ labels
-    evidence = Evidence(
-        labels=labels,
-        support=support,
-        centres=unit_rows(labels.T @ vectors),
-        allowed=np.broadcast_to((found.holds_name < 0)[:, None], support.shape),
-        loyalty=np.ones_like(support),
-        votes=labels,
-        name_votes=np.zeros_like(labels),
-        rivalry=np.zeros_like(outside),
+    near = closeness(space.word_vectors[found.ids] @ unit_rows(labels.T @ vectors).T)
+    fitness = near**config.closeness_weight * (found.holds_name < 0)[:, None]
+    lists = rank_terms(
+        found, labels, fitness, space.specificity, config.num_terms, config.pure_enough
     )
-    lists = select_by_evidence(found, evidence, space.word_vectors, num_terms)
     return [
         Proposal([space.vocabulary.terms[t] for t in terms], np.unique(documents[members > 0]))
         for terms, members in zip(lists, labels.T[: len(order)], strict=False)

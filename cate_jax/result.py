@@ -11,11 +11,10 @@ from jaxtyping import Float
 
 from cate_jax import exploring, storage
 from cate_jax.algorithm import Snapshot
-from cate_jax.candidates import unit_rows
 from cate_jax.classifier import Classifier, Labelling, label_documents
 from cate_jax.config import Config
 from cate_jax.features import term_counts, tf_idf
-from cate_jax.mining import mine
+from cate_jax.mining import mine, space_for
 from cate_jax.proposing import Proposal, propose_topics
 from cate_jax.revising import (
     Rejections,
@@ -29,9 +28,13 @@ from cate_jax.space import Space
 from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
 from cate_jax.tree import Tree, TreeNames, mine_tree, parse_tree
 from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
-from topic_core.categories import parse_entries
+from topic_core.categories.names import parse_entries
+from topic_core.encoder.meaning import given_vectors
+from topic_core.encoder.reader import EncoderChoice
 from topic_core.report.showing import Showable
-from topic_core.text.corpus import encode_batches
+from topic_core.text.batches import text_batches
+from topic_core.text.corpus import encode, encode_batches
+from topic_core.vectors import unit_rows
 
 if TYPE_CHECKING:
     from topic_core.report.view import View
@@ -64,10 +67,17 @@ class Result(Showable):
         """The categories that have thin evidence or have drifted, and what is wrong with them."""
         return {topic.name: topic.warnings for topic in self.details if topic.warnings}
 
+    @property
+    def notice(self) -> str:
+        """Says so if the default encoder could not be had. Otherwise it is empty."""
+        return self.space.notice
+
     @functools.cached_property
     def documents(self) -> Labelling:
         """The labels of the documents that the model was fitted on."""
-        return label_documents(self.classifier, self.space.corpus, self.names)
+        return label_documents(
+            self.classifier, self.space.corpus, self.space.document_meanings, self.names
+        )
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -92,10 +102,27 @@ class Result(Showable):
         """Return κ: the higher, the narrower the term's meaning."""
         return float(self.space.specificity[self.space.term_id(term)])
 
-    def predict(self, texts: Iterable[str | None]) -> Labelling:
-        """Label new documents of any length, tokenised just as the corpus was."""
-        parts = encode_batches(texts, self.vocabulary)
-        return Labelling.joined([label_documents(self.classifier, p, self.names) for p in parts])
+    def predict(
+        self, texts: Iterable[str | None], vectors: Any = None, *, progress: bool = False
+    ) -> Labelling:
+        """Label new documents of any length, read just as the corpus was.
+
+        `vectors` are their encoder's vectors, if you have them already.
+        """
+        meaning, label = self.space.meaning, functools.partial(label_documents, self.classifier)
+        if meaning is None or meaning.is_sampled:
+            if vectors is not None:
+                raise InputError("This model labels texts by their terms alone. Leave out vectors.")
+            parts = encode_batches(texts, self.vocabulary)
+            return Labelling.joined([label(part, None, self.names) for part in parts])
+        if vectors is not None:
+            corpus = encode(texts, self.vocabulary)
+            return label(corpus, given_vectors(vectors, len(corpus), meaning.width), self.names)
+        batches = (encode(batch.to_pylist(), self.vocabulary) for batch in text_batches(texts))
+        labelled = [label(part, meaning.read(part, progress), self.names) for part in batches]
+        return Labelling.joined(
+            labelled or [label(encode([], self.vocabulary), meaning.vectors, self.names)]
+        )
 
     def embed(self, texts: Iterable[str | None]) -> Float[np.ndarray, "document dim"]:
         """Return a unit vector for each document, or zeros if it has no known term."""
@@ -111,6 +138,7 @@ class Result(Showable):
         drop: CategoryNames = (),
         reject: Rejections = (),
         num_terms: int | None = None,
+        check_spelling: bool = True,
     ) -> "Result":
         """Mine new or corrected categories from the same vectors, without training again.
 
@@ -121,17 +149,18 @@ class Result(Showable):
             reject: Terms not to list, under any category (`"corn"`) or one (`"japan: corn"`).
                 They stay rejected in later calls.
             num_terms: A new length for the lists.
+            check_spelling: Whether to stop at a new name that looks like a typing error.
         """
         present = [topic.category for topic in self.details]
         kept = without(present if categories is None else parse_categories(categories), drop)
         named = with_additions(kept, add)
-        config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
+        config = self._asking(num_terms, check_spelling)
         timer = Timer()
         with timer("prepare"):
-            space = self.space.keeping(term for category in named for term in category.terms)
-        mined = mine(
-            space, named, config, timer, all_rejections(space, self.details, named, reject)
-        )
+            space = space_for(self.space, named, config, known=present)
+            rejected = all_rejections(space, self.details, named, reject)
+        learned = dict(zip(present, self.category_vectors, strict=True))
+        mined = mine(space, named, config, timer, rejected, learned=learned)
         return Result(*mined, space, config, self.losses, timer.seconds)
 
     def nearest_terms(self, term: str, count: int = 10) -> list[tuple[str, float]]:
@@ -160,26 +189,38 @@ class Result(Showable):
     def propose_topics(self, count: int = 8) -> list[Proposal]:
         """Return up to `count` topics of the documents that the names do not cover."""
         categories = [topic.category for topic in self.details]
-        size, seed = self.config.num_terms, self.config.seed
-        return propose_topics(self.space, categories, self.documents, _positive(count), size, seed)
+        return propose_topics(self.space, categories, self.documents, _positive(count), self.config)
 
-    def mine_tree(self, paths: TreeNames, num_terms: int | None = None) -> Tree:
+    def mine_tree(
+        self, paths: TreeNames, num_terms: int | None = None, *, check_spelling: bool = True
+    ) -> Tree:
         """Mine names such as `"sports > tennis, sports > golf, music"`, each within its parent."""
-        config = dataclasses.replace(self.config, num_terms=num_terms or self.config.num_terms)
+        config = self._asking(num_terms, check_spelling)
         return mine_tree(self.space, parse_tree(paths), config, self.details, self.losses)
+
+    def _asking(self, num_terms: int | None, check_spelling: bool) -> Config:
+        size = num_terms or self.config.num_terms
+        return dataclasses.replace(self.config, num_terms=size, check_spelling=check_spelling)
 
     def words(self) -> dict[str, Any]:
         """Return the columns of `words.csv`: each term that has a vector, most frequent first."""
         return self.space.term_table()
 
     def metrics(self) -> dict[str, Any]:
+        reader = self.space.meaning and self.space.meaning.reader
         return {
+            "encoder": reader.source._asdict() if reader else None,
             "tokens": len(self.space.words.ids),
             "terms": len(self.vocabulary),
             "epochs": len(self.losses),
             "scores": {"npmi": float(np.mean([topic.coherence for topic in self.details]))},
             "categories": {
-                t.name: {"mentions": t.mentions, "npmi": t.coherence, "warnings": t.warnings}
+                t.name: {
+                    "mentions": t.mentions,
+                    "npmi": t.coherence,
+                    "anchoring": t.anchoring,
+                    "warnings": t.warnings,
+                }
                 for t in self.details
             },
             "losses": self.losses,
@@ -190,7 +231,7 @@ class Result(Showable):
         sizes = [self.documents.sizes[name] for name in self.names]
         in_scope = [self.documents.likely[name] for name in self.names]
         topics = describe_topics(self.details, sizes, bands, in_scope)
-        return "\n".join([topics, *self.space.notes])
+        return "\n".join(filter(None, [self.notice, topics, *self.space.notes]))
 
     def __repr__(self) -> str:
         return self.describe()
@@ -228,6 +269,10 @@ def _positive(count: int) -> int:
     return count
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Read a model that `Result.save` or the command line wrote."""
-    return Result(**storage.load_fields(folder))
+def load(folder: str | os.PathLike[str], encoder: EncoderChoice | None = None) -> Result:
+    """Read a model that `Result.save` or the command line wrote.
+
+    Its encoder is found again by name when it is needed. Give `encoder` if that was an object, or
+    is now in another place. One with other weights is refused.
+    """
+    return Result(**storage.load_fields(folder, encoder))

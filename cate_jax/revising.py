@@ -6,7 +6,7 @@ from typing import TypeAlias
 from cate_jax.space import Space
 from cate_jax.topics import Topic
 from topic_core import Category, CategoryNames, InputError, parse_categories
-from topic_core.categories import parse_entries
+from topic_core.categories.names import parse_entries
 from topic_core.text.tokens import normalise_terms
 
 Rejections: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[str]]
@@ -33,9 +33,8 @@ def with_additions(categories: Sequence[Category], add: CategoryNames) -> tuple[
         if at is None:
             merged.append(new)
         else:
-            merged[at] = Category(
-                merged[at].name, tuple(dict.fromkeys(merged[at].seeds + new.seeds))
-            )
+            seeds = tuple(dict.fromkeys(merged[at].seeds + new.seeds))
+            merged[at] = Category(merged[at].name, seeds, new.description or merged[at].description)
     return parse_categories(merged)
 
 

@@ -7,15 +7,18 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from cate_jax.evidence import Evidence, class_share, closeness, top_rows
+from cate_jax.config import Config
 from cate_jax.occurrences import Occurrences
+from cate_jax.signals import Features
+from cate_jax.space import Space
 from topic_core import Vocabulary
+from topic_core.labelling import Labels
 from topic_core.metrics import pairwise_npmi
 
 _BACKGROUND = 0.6
-_PURE_ENOUGH = 0.76  # above this class share, reach matters more than purity
-_LOYAL_ENOUGH = 0.3
+_PURITY_POWER, _LEAST_SHARE = 8, 0.3
 _COHERENCE_WEIGHT = 4.0
+_USUAL_COMPANY, _SIBLING_POWER = 0.5, 3  # the share of a term's passages that have the name
 _LEAST_SUPPORT = 1.5  # passages
 
 
@@ -68,39 +71,83 @@ def select_by_rank(
     return terms
 
 
+def class_shares(
+    found: Occurrences, labels: Float[np.ndarray, "passage category"], background: float
+) -> tuple[Float[np.ndarray, "candidate category"], Float[np.ndarray, "candidate category"]]:
+    """Return each category's share of a term's use, were all of one size, and its passages with it.
+
+    What the labels leave over counts as `background` of one more category. Only the category with
+    the largest share keeps it.
+    """
+    support, sizes = found.passages @ labels, labels.sum(0) + 1
+    unlabelled = np.maximum(np.diff(found.passages.indptr) - support.sum(1), 0)
+    rates = support / sizes
+    total = rates.sum(1) + background * unlabelled / (len(labels) - labels.sum() + sizes.mean())
+    share = rates / (total[:, None] + 1 / sizes)
+    return share * (share.argmax(1)[:, None] == np.arange(len(sizes))), support
+
+
+def top_rows(
+    scores: Float[np.ndarray, "candidate category"], count: int
+) -> Int[np.ndarray, "rank category"]:
+    """Return the rows of each column's highest scores, best first."""
+    count = min(count, len(scores))
+    top = np.argpartition(-np.ascontiguousarray(scores.T), count - 1)[:, :count].T
+    return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 0), 0), 0)
+
+
 def select_by_evidence(
-    found: Occurrences,
-    evidence: Evidence,
-    word_vectors: Float[np.ndarray, "vocab dim"],
+    features: Features,
+    labels: Labels,
+    space: Space,
+    category_vectors: Float[np.ndarray, "category dim"],
     count: int,
-    emphasis: Float[np.ndarray, "candidate category"] | float = 1.0,
+    config: Config,
 ) -> list[list[int]]:
     """Return up to `count` term ids a category, best first.
 
-    A term scores by its class share, the passages that it reaches, its closeness to the category,
-    its loyalty to the name, and how often it stands alone and not as a piece of a phrase.
+    A term must be close to its category. It must also come with the name if the category goes by
+    mentions, and all the more if it may be a sibling.
     """
-    vocabulary = found.corpus.vocabulary
-    alone = vocabulary.counts / np.maximum(vocabulary.counts @ vocabulary.contains, 1)
-    # Two Latin letters are more often a code or a piece of a name than a term.
-    readable = np.array([0.3 if len(t) < 3 and t.isascii() else 1 for t in vocabulary.terms])
-    share = class_share(found, evidence, _BACKGROUND)
+    found, holds = features.found, features.found.holds_name[:, None]
+    allowed = ~found.barred & ((holds < 0) | (holds == np.arange(len(category_vectors))))
+    closeness = features.closeness(space.word_vectors, category_vectors) ** config.closeness_weight
+    # "Wheat" is listed beside "grain" too, but unlike a sibling it mostly comes with the name.
+    company = np.minimum(found.with_name / _USUAL_COMPANY, 1)
+    power = labels.anchoring + _SIBLING_POWER * features.siblings(space.word_vectors)
+    fitness = allowed * closeness * company**power
+    return rank_terms(found, labels.members, fitness, space.specificity, count, config.pure_enough)
+
+
+def rank_terms(
+    found: Occurrences,
+    labels: Float[np.ndarray, "passage class"],
+    fitness: Float[np.ndarray, "candidate class"],
+    specificity: Float[np.ndarray, "vocab"],
+    count: int,
+    pure_enough: float,
+) -> list[list[int]]:
+    """Rank by `fitness`, class share, passages reached, breadth, and how well a term reads."""
+    share, support = class_shares(found, labels, _BACKGROUND)
+    chance = 1 / (labels.shape[1] if labels.shape[1] > 1 else 1 + _BACKGROUND)
+    purity = np.clip((share - chance) / (1 - chance), 0, pure_enough)
     # A short list is better than one padded with terms that any category could claim.
-    least_share = max(0.5, 1.2 / (share.shape[1] + _BACKGROUND))
-    scores = (
-        np.where(share >= least_share, np.minimum(share, _PURE_ENOUGH), 0) ** 8
-        * np.where(evidence.support >= _LEAST_SUPPORT, evidence.support, 0)
-        * closeness(word_vectors[found.ids], evidence.centres) ** 0.25
-        * np.minimum(evidence.loyalty / _LOYAL_ENOUGH, 1) ** 2
-        * (np.sqrt(alone) * readable)[found.ids, None]
-    )
-    scores *= emphasis
+    supported = (share >= max(_LEAST_SHARE, 1.2 * chance)) & (support >= _LEAST_SUPPORT)
+    plain = _readability(found.corpus.vocabulary) / np.maximum(specificity, 1e-3)
+    scores = supported * fitness * purity**_PURITY_POWER * support * plain[found.ids, None]
     lists = []
     for category, pool in enumerate(top_rows(scores, 6 * max(count, 10)).T):
         pool = pool[scores[pool, category] > 0]
-        order = _varied(found, pool, scores[pool, category], evidence.labels[:, category], count)
+        order = _varied(found, pool, scores[pool, category], labels[:, category], count)
         lists.append(found.ids[order].tolist())
     return lists
+
+
+def _readability(vocabulary: Vocabulary) -> Float[np.ndarray, "vocab"]:
+    """Mark down pieces of phrases, and few Latin letters: often a code or a bit of a name."""
+    alone = vocabulary.counts / np.maximum(vocabulary.counts @ vocabulary.contains, 1)
+    letters = np.array([len(term) if term.isascii() else 4 for term in vocabulary.terms])
+    return np.sqrt(alone) * np.minimum(letters / 4, 1) ** 4
 
 
 def _varied(

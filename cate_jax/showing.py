@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cate_jax.candidates import unit_rows
-from cate_jax.classifier import Labelling, label_documents
+from cate_jax.classifier import Labelling
 from cate_jax.space import Space
 from cate_jax.topics import Topic, specificity_bands
 from cate_jax.tree import SEPARATOR, Tree
@@ -15,15 +14,17 @@ from topic_core import InputError
 from topic_core.report import layout
 from topic_core.report.charts import Lines, Scatter, Series, colour
 from topic_core.report.view import Doubt, TopicView, View
+from topic_core.vectors import unit_rows
 
 if TYPE_CHECKING:
     from cate_jax.result import Result
 
-_METHOD = "It learned word vectors from the corpus, guided by the topics' names alone."
+_METHOD = "It learned word vectors from the corpus, guided by the topics' names."
 _TREE_METHOD = "They are the leaves of a tree of names, each mined within its parent's documents."
 _ADD_SEEDS = "Add words that these documents really use, as in “name: seed | another seed”."
 _REMEDIES = {
     "ambiguous": "Use a name that has only this meaning in the corpus.",
+    "absent seed": "Check its spelling, or give a word that the documents use.",
     "thin evidence": _ADD_SEEDS,
     "drift": (
         "Distrust its size, and read its terms. Reject those that stray, or add seeds that "
@@ -41,14 +42,15 @@ _PANELS = 4
 
 def view(result: "Result", texts: Sequence[str | None] | None, labelling: Labelling | None) -> View:
     space, classifier, names = result.space, result.classifier, result.names
+    documents = labelling or result.documents
     return _view(
         space,
         dict(zip(names, result.details, strict=True)),
-        labelling or result.documents,
+        documents,
         curves=[_loss_curve(result.losses)],
         notes=[_METHOD, *(() if labelling else space.notes)],
         leanings=classifier.leanings,
-        weigh=lambda corpus: label_documents(classifier, corpus, names).probabilities,
+        weigh=lambda rows, _: documents.probabilities[rows],
         corpus=None if labelling else space.corpus,
         texts=texts,
     )
@@ -73,7 +75,7 @@ def tree_view(tree: Tree, texts: Sequence[str | None] | None) -> View:
         curves=[_loss_curve(tree.losses)],
         notes=[_TREE_METHOD, *parents, *tree.space.corpus.notes],
         leanings=leanings,
-        weigh=tree.weigh,
+        weigh=lambda rows, _: tree.weigh(rows),
         corpus=tree.space.corpus,
         texts=texts,
     )
@@ -106,6 +108,7 @@ def _view(
 
     return View(
         model="CatE",
+        notice=space.notice,
         topics=[topic_view(name, topic) for name, topic in topics.items()],
         strength="how near it lies to the middle of the topic's name and terms (a cosine)",
         remedies=_REMEDIES,

@@ -2,19 +2,22 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.candidates import unit_rows
 from cate_jax.occurrences import sampled_share
 from cate_jax.passages import Passages
-from topic_core import Corpus, InputError, Vocabulary
-from topic_core.mentions import nearest_spellings
+from cate_jax.specificity import with_new_terms
+from topic_core import Category, Corpus, InputError, Vocabulary
+from topic_core.categories.absent import nearest_spellings
+from topic_core.categories.forms import occurring_forms
+from topic_core.encoder.meaning import Meaning
 from topic_core.text.corpus import assemble_corpus, encode_words
 from topic_core.text.tokens import Words
+from topic_core.vectors import unit_rows
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +31,8 @@ class Space:
     specificity: Float[np.ndarray, "vocab"]
     passage_vectors: Float[np.ndarray, "passage dim"]
     passage_counts: Int[np.ndarray, "document"]
+    meaning: Meaning | None = dataclasses.field(default=None, kw_only=True)  # from an encoder
+    notice: str = dataclasses.field(default="", kw_only=True)  # that the encoder could not be had
     # It spares encoding `words` again.
     known_corpus: Corpus | None = dataclasses.field(default=None, kw_only=True)
 
@@ -48,6 +53,16 @@ class Space:
     @property
     def trained(self) -> Bool[np.ndarray, "vocab"]:
         return self.specificity > 0
+
+    @property
+    def reads_names(self) -> bool:
+        """Whether an encoder tells what a name means."""
+        return bool(self.meaning and self.meaning.reader)
+
+    @property
+    def document_meanings(self) -> Float[np.ndarray, "document meaning"] | None:
+        """The encoder's vectors, if it read every document. Only then do labels depend on them."""
+        return None if self.meaning is None or self.meaning.is_sampled else self.meaning.vectors
 
     @functools.cached_property
     def centred_vectors(self) -> Float[np.ndarray, "vocab dim"]:
@@ -75,7 +90,8 @@ class Space:
             "The vectors were trained on all the text, and the terms and the classifier on a "
             f"random {100 * share:.3g}% of it. Every document is labelled."
         )
-        return self.corpus.notes + ([sampled] if share < 1 else [])
+        encoded = [self.meaning.note] if self.meaning else []
+        return self.corpus.notes + encoded + ([sampled] if share < 1 else [])
 
     def within(self, documents: Bool[np.ndarray, "document"]) -> "Space":
         """Return the space with the passages of these documents alone."""
@@ -94,13 +110,21 @@ class Space:
             raise InputError(f"The model has no vector for {typed!r}. Nearest terms: {nearest}.")
         return index
 
+    def knowing(self, categories: Sequence[Category]) -> "Space":
+        """Return the space with all that `mine` needs to know of these names."""
+        space = self.keeping(occurring_forms(self.corpus, categories))
+        if space.meaning is None or (meaning := space.meaning.knowing(categories)) is space.meaning:
+            return space
+        return dataclasses.replace(space, meaning=meaning, known_corpus=space.corpus)
+
     def keeping(self, terms: Iterable[str]) -> "Space":
         """Return the space with vectors for these terms too, wherever they occur in the corpus.
 
-        A term that was not trained gets the mean direction of its passages and of its own words.
+        A term that was not trained gets the mean direction of its passages and of its own words,
+        and a κ from its contexts.
         """
         old, wanted = self.vocabulary, self.vocabulary.spell(terms)
-        if all(term in old.index and self.specificity[old.index[term]] > 0 for term in wanted):
+        if all(self.trained[old.index[t]] if t in old.index else t in old.kept for t in wanted):
             return self
         earlier = [*old.kept, *wanted]
         corpus = assemble_corpus(self.words, old.settings, earlier)
@@ -111,10 +135,12 @@ class Space:
             for table in (self.word_vectors, self.context_vectors, self.specificity)
         )
         fresh = np.flatnonzero((specificity == 0) & (~new.is_stop | np.isin(new.terms, wanted)))
-        uses = Passages.cut(corpus, self.passage_counts).uses(fresh).T
+        passages = Passages.cut(corpus, self.passage_counts)
+        uses = passages.uses(fresh).T
         around = uses @ self.passage_vectors - np.outer(uses.sum(1), self.passage_vectors.mean(0))
         words[fresh] = unit_rows(unit_rows(around) + unit_rows(new.contains[fresh] @ words))
-        specificity[fresh] = np.median(self.specificity[self.trained])
+        if len(fresh):
+            specificity = with_new_terms(passages, words, specificity, fresh)
         return dataclasses.replace(
             self,
             vocabulary=new,

@@ -10,11 +10,11 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Array, Bool, Float, Int
 
-from cate_jax.candidates import unit_rows
 from cate_jax.config import Config
 from cate_jax.objective import Parameters
 from cate_jax.passages import Passages
 from topic_core import Corpus
+from topic_core.vectors import unit_rows
 
 _Lengths = TypeVar("_Lengths", np.ndarray, Array)
 
@@ -29,10 +29,33 @@ def estimate_specificity(
 ) -> Float[np.ndarray, "vocab"]:
     """Return κ, which is positive for the `trained` terms and zero for the rest."""
     if not config.estimate_specificity:
-        return np.exp(parameters.log_specificity) * trained
+        return np.exp(np.asarray(parameters.log_specificity)[: len(trained)]) * trained
+    return from_contexts(passages, np.asarray(parameters.word_vectors)[: len(trained)], trained)
+
+
+def with_new_terms(
+    passages: Passages,
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    specificity: Float[np.ndarray, "vocab"],
+    new: Int[np.ndarray, "term"],
+) -> Float[np.ndarray, "vocab"]:
+    """Give terms that were not trained a κ from their own contexts, on the scale of the others'."""
+    old, specificity = specificity > 0, specificity.copy()
+    estimated = from_contexts(passages, word_vectors, old | np.isin(np.arange(len(old)), new))
+    known, reported = np.log(estimated[old]), np.log(specificity[old])
+    scale = reported.std() / (known.std() + 1e-9)
+    specificity[new] = np.exp(reported.mean() + scale * (np.log(estimated[new]) - known.mean()))
+    return specificity
+
+
+def from_contexts(
+    passages: Passages,
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    trained: Bool[np.ndarray, "vocab"],
+) -> Float[np.ndarray, "vocab"]:
     shares = _sampled_shares(passages.corpus.vocabulary.counts * trained)
     contexts = _count_around(passages, trained, _WINDOW, shares)
-    own = np.log(context_concentration(contexts, np.asarray(parameters.word_vectors)))
+    own = np.log(context_concentration(contexts, word_vectors))
     # A few contexts always look concentrated, so by its own alone a rare general word ("artefact")
     # seems narrower than a common specific one ("car"). Terms used in the same way correct that.
     pooled = _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * mean_over_peers(contexts, own)

@@ -5,11 +5,13 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from cate_jax import formats
-from cate_jax.classifier import Classifier
+from cate_jax.classifier import Classifier, lift
 from cate_jax.config import Config
 from cate_jax.space import Space
 from cate_jax.topics import Topic
-from topic_core import load_model, save_model
+from topic_core import InputError, load_model, save_model
+from topic_core.encoder.meaning import Meaning
+from topic_core.encoder.reader import EncoderChoice
 from topic_core.model_folder import SavedModel, reported_as_damage
 from topic_core.staging import staged_folder
 from topic_core.text.files import user_path
@@ -27,32 +29,61 @@ def save(result: "Result", folder: str | os.PathLike[str]) -> None:
     arrays |= {f"text_{name}": getattr(space.words, name) for name in WORD_ARRAYS}
     arrays |= {f"classifier_{name}": part for name, part in result.classifier._asdict().items()}
     arrays["category_vectors"] = result.category_vectors
+    meaning = None
+    if space.meaning:
+        tables, meaning = space.meaning.saved()
+        arrays |= {f"meaning_{name}": table for name, table in tables.items()}
     details = {
         "topics": [dataclasses.asdict(topic) for topic in result.details],
         "config": dataclasses.asdict(result.config),
         "losses": result.losses,
         "seconds": result.seconds,
+        "notice": space.notice,
+        "meaning": meaning,
         "text_strings": space.words.strings,
     }
     save_model(folder, "cate", arrays, space.vocabulary, details)
 
 
-def load_fields(folder: str | os.PathLike[str]) -> dict[str, Any]:
+def load_fields(folder: str | os.PathLike[str], encoder: EncoderChoice | None) -> dict[str, Any]:
     """Return the fields of the `Result` that was saved."""
     model = load_model(folder, "cate")
     with reported_as_damage(user_path(folder) / "model.json"):
-        return _fields(model)
+        fields = _fields(_from_format_1(model) if model.version == 1 else model)
+    if encoder is not None:
+        space = fields["space"]
+        if not space.reads_names:
+            raise InputError(f"The model in {folder} was fitted without an encoder. Give it none.")
+        meaning = dataclasses.replace(space.meaning, reader=space.meaning.reader.replaced(encoder))
+        fields["space"] = dataclasses.replace(space, meaning=meaning)
+    return fields
+
+
+def _from_format_1(model: SavedModel) -> SavedModel:
+    """It had no encoder, so its classifier goes by terms alone."""
+    weights, details = model.arrays["classifier_weights"], model.details
+    arrays = {"classifier_meaning_weights": weights[:0], "classifier_pulls": lift(weights)}
+    added = {"notice": "", "meaning": None, "config": details["config"] | {"encoder": "none"}}
+    return model._replace(arrays=model.arrays | arrays, details=details | added)
 
 
 def _fields(model: SavedModel) -> dict[str, Any]:
-    arrays, vocabulary, details = model
-    classifier = {name: f"classifier_{name}" for name in Classifier._fields}
+    arrays, details = model.arrays, model.details
     words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in WORD_ARRAYS))
+    tables = {
+        name.removeprefix("meaning_"): arrays[name]
+        for name in arrays
+        if name.startswith("meaning_")
+    }
+    meaning = Meaning.from_saved(details["meaning"] | tables) if details["meaning"] else None
+    vectors = (arrays[name] for name in _SPACE)
     return {
         "details": tuple(map(Topic.from_json, details["topics"])),
         "category_vectors": arrays["category_vectors"],
-        "classifier": Classifier(**{n: arrays[k] for n, k in classifier.items() if k in arrays}),
-        "space": Space(words, vocabulary, *(arrays[name] for name in _SPACE)),
+        "classifier": Classifier._make(arrays[f"classifier_{name}"] for name in Classifier._fields),
+        "space": Space(
+            words, model.vocabulary, *vectors, meaning=meaning, notice=details["notice"]
+        ),
         "config": Config(**details["config"]),
         "losses": details["losses"],
         "seconds": details["seconds"],

@@ -21,6 +21,7 @@ class Topic:
     warnings: list[str]
     coherence: float  # mean NPMI of the terms, over passages
     rejected: list[str]  # by the user
+    anchoring: float = 1.0  # 0 where its labels went by meaning, 1 where by mentions
 
     @property
     def name(self) -> str:
@@ -28,7 +29,7 @@ class Topic:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Topic":
-        category = Category(saved["category"]["name"], tuple(saved["category"]["seeds"]))
+        category = Category(**saved["category"] | {"seeds": tuple(saved["category"]["seeds"])})
         return dataclasses.replace(cls(**saved), category=category)
 
 

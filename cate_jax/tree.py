@@ -12,12 +12,12 @@ from jaxtyping import Bool, Float, Int
 from cate_jax.candidates import variants
 from cate_jax.classifier import Classifier, label_documents
 from cate_jax.config import Config
-from cate_jax.mining import mine
+from cate_jax.mining import mine, space_for
 from cate_jax.revising import all_rejections
 from cate_jax.space import Space
 from cate_jax.topics import Topic, describe_topics
-from topic_core import Category, Corpus, InputError, Timer, parse_categories
-from topic_core.categories import parse_entries
+from topic_core import Category, InputError, Timer, parse_categories
+from topic_core.categories.names import parse_entries
 from topic_core.report.showing import Showable
 
 if TYPE_CHECKING:
@@ -66,11 +66,12 @@ class Tree(Showable):
     def leaves(self) -> list[str]:
         return [path for path in self.details if path not in self.forks]
 
-    def weigh(self, corpus: Corpus) -> Float[np.ndarray, "document leaf"]:
-        """Return the product of the probabilities along each leaf's path."""
-        shares = {"": np.ones(len(corpus))}
+    def weigh(self, rows: np.ndarray) -> Float[np.ndarray, "document leaf"]:
+        """Return the product of the probabilities along each leaf's path, for these documents."""
+        shares = {"": np.ones(len(rows))}
+        documents = self.space.corpus, self.space.document_meanings
         for parent, (paths, classifier) in self.forks.items():
-            own = label_documents(classifier, corpus, paths).probabilities
+            own = label_documents(classifier, *documents, paths, rows).probabilities
             shares.update(zip(paths, shares[parent] * own.T, strict=True))
         return np.stack([shares[leaf] for leaf in self.leaves], axis=1)
 
@@ -87,12 +88,13 @@ class Tree(Showable):
         return tree_view(self, texts)
 
     def __repr__(self) -> str:
-        return "\n".join(
+        topics = (
             textwrap.indent(
                 describe_topics([topic], [len(self.rows[path])]), "    " * path.count(SEPARATOR)
             )
             for path, topic in self.details.items()
         )
+        return "\n".join(filter(None, [self.space.notice, *topics]))
 
 
 def _paths_of(tree: Any, prefix: str = "") -> Iterator[str]:
@@ -130,14 +132,14 @@ def mine_tree(
 ) -> Tree:
     """Mine from the top down. A term that a child lists is then taken from its parent's list."""
     everyone = [category for root in roots for category in root.walk()]
-    space = space.keeping(term for category in everyone for term in category.terms)
+    space = space_for(space, everyone, config, known=[topic.category for topic in earlier])
     size, rejected = len(space.passage_counts), all_rejections(space, earlier, everyone, ())
     tree = Tree({}, {}, [""] * size, np.ones(size), np.ones(size), {}, space, losses)
 
     def descend(
         nodes: Sequence[Node], parent: str, inside: np.ndarray, excluded: Bool[np.ndarray, "vocab"]
     ) -> None:
-        categories = [_with_descendants(node, space) for node in nodes]
+        categories = [_with_descendants(node) for node in nodes]
         try:
             mined = mine(space.within(inside), categories, config, Timer(), rejected, excluded)
         except InputError as error:
@@ -146,7 +148,9 @@ def mine_tree(
             raise InputError(f"Cannot mine under {parent!r}. {error}") from error
         paths = [f"{parent}{SEPARATOR}{c.name}" if parent else c.name for c in categories]
         tree.forks[parent], rows = Fork(paths, mined.classifier), np.flatnonzero(inside)
-        labelled = label_documents(mined.classifier, space.corpus, paths, rows)
+        labelled = label_documents(
+            mined.classifier, space.corpus, space.document_meanings, paths, rows
+        )
         tree.confidence[rows] *= labelled.confidence
         labels = np.array(labelled.labels, object)
         for node, topic, path in zip(nodes, mined.topics, paths, strict=True):
@@ -164,7 +168,7 @@ def mine_tree(
     # A parent's classifier knows only its main theme, and would put its other children outside.
     leaves = [tree.details[leaf].category for leaf in tree.leaves]
     flat = mine(space, leaves, config, Timer(), rejected).classifier
-    scope = label_documents(flat, space.corpus, tree.leaves).in_scope
+    scope = label_documents(flat, space.corpus, space.document_meanings, tree.leaves).in_scope
     return dataclasses.replace(tree, in_scope=scope)
 
 
@@ -189,12 +193,7 @@ def _what_children_leave(parent: Topic, children: Sequence[Topic], space: Space)
     )
 
 
-def _with_descendants(node: Node, space: Space) -> Category:
-    """A mention of a child is a mention of its parent, whose own name then need not occur."""
-    seeds = list(node.category.seeds)
-    for child in (_with_descendants(child, space) for child in node.children):
-        is_label = (
-            child.seeds and space.vocabulary.spell([child.name])[0] not in space.vocabulary.index
-        )
-        seeds += child.seeds if is_label else child.terms
-    return Category(node.category.name, tuple(seeds))
+def _with_descendants(node: Node) -> Category:
+    """A mention of a child is a mention of its parent."""
+    name, *seeds = (term for category in node.walk() for term in category.terms)
+    return Category(name, tuple(seeds), node.category.description)

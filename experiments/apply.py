@@ -20,6 +20,7 @@ from topic_core.text.files import user_path
 @dataclasses.dataclass(frozen=True)
 class _Choice:
     model: str = setting("", "The model folder of an earlier run.")
+    encoder: str = setting("", "Where the model's encoder is, if not where it was.")
     embed: bool = setting(False, "Also write vectors.npy, with a CatE vector for each document.")
 
 
@@ -44,7 +45,7 @@ def main(arguments: Sequence[str]) -> None:
     folder = user_path(files.output or "results/apply")
     check_output(folder, saves_model=False)
     inputs = Inputs(files, RunOptions(), Timer())
-    outputs = job.apply(model, inputs.documents.texts)
+    outputs = job.apply(model, inputs.documents.texts, values.get("encoder", ""), files.progress)
     if values.get("embed"):
         if outputs.embed is None:
             raise InputError("--embed needs a CatE model. This one's weights are in documents.csv.")

@@ -11,6 +11,7 @@ import dataclasses
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cate_jax
 from experiments.command import parse_flags, run_command, take_settings
@@ -32,6 +33,8 @@ class Questions:
     drop: str = setting("", "Names to leave out: 'mexico, oil'.")
     reject: str = setting("", "Terms not to list, anywhere ('corn') or under a name ('oil: corn').")
     tree: str = setting("", "Paths such as 'sports > golf, music', or a file with one a line.")
+    encoder: str = setting("", "Where the model's encoder is, if not where it was.")
+    check_spelling: bool = setting(True, "Stop at a new name that looks like a typing error.")
     label_values: str = setting("", "Which of the run's known labels count as each new name.")
     output: str = setting("results/ask", "Folder for the new topics.")
     nearest: str = setting("", "Print the terms nearest to this one.")
@@ -62,14 +65,15 @@ def main(arguments: Sequence[str]) -> None:
     files = FileOptions(label_values=ask.label_values)
     inputs = Inputs(files, RunOptions(categories=ask.categories), Timer())
     with inputs.timer("load"):
-        result = cate_jax.load(ask.model)
+        result = cate_jax.load(ask.model, ask.encoder or None)
         if remines or ask.tree:
             inputs.recall_columns(user_path(ask.model))
 
     outputs = None
     if remines:
-        changes = {"add": ask.add, "drop": ask.drop, "reject": ask.reject}
-        result = result.remine(inputs.categories or None, **changes, num_terms=ask.count or None)
+        changes: dict[str, Any] = {"add": ask.add, "drop": ask.drop, "reject": ask.reject}
+        changes |= {"num_terms": ask.count or None, "check_spelling": ask.check_spelling}
+        result = result.remine(inputs.categories or None, **changes)
         outputs = result_outputs(result)
     elif ask.tree:
         outputs = _tree_outputs(result, ask)
@@ -79,6 +83,8 @@ def main(arguments: Sequence[str]) -> None:
 
         finish(folder, outputs, inputs, vars(ask), started)
     answers = list(_answers(result, ask))
+    if answers and not outputs and result.notice:
+        print(result.notice)
     if answers or not outputs:
         print("\n".join(answers) or result)
 
@@ -87,8 +93,8 @@ def _tree_outputs(result: "cate_jax.Result", ask: Questions) -> Outputs:
     lines = listed_lines(ask.tree)
     if lines and any(line[0].isspace() for line in lines) and not any(">" in x for x in lines):
         raise InputError(f"{ask.tree} is indented. Write a path a line, as in 'sports > golf'.")
-    tree = result.mine_tree(lines or ask.tree, ask.count or None)
-    return Outputs(str(tree), tree.table(), tree.topics, result=tree)
+    tree = result.mine_tree(lines or ask.tree, ask.count or None, check_spelling=ask.check_spelling)
+    return Outputs(str(tree), tree.table(), tree.topics, notice=result.notice, result=tree)
 
 
 def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:

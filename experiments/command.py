@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import json
 import os
 import sys
 import textwrap
@@ -89,6 +90,11 @@ def take_settings(values: dict[str, Any], group: Any) -> dict[str, Any]:
 
 def _converted(value: Any, field: dataclasses.Field[Any]) -> Any:
     """Leave a value that does not convert as it is: the dataclass then says what it wants."""
+    entries = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    )
+    if field.type is str and any(isinstance(entry, dict) for entry in entries):
+        return json.dumps(value, default=str)  # names with descriptions
     if field.type is str and isinstance(value, list):
         return "".join(f"{entry}\n" for entry in value)
     if field.type is str and isinstance(value, dict):  # a table of names and their seeds

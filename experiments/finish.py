@@ -10,7 +10,7 @@ from experiments.inputs import Inputs
 from experiments.outputs import Outputs, write_outputs
 from experiments.reporting import write_report
 from experiments.scoring import label_scores
-from topic_core.categories import label_key
+from topic_core.categories.names import label_key
 
 
 def finish(
@@ -36,6 +36,7 @@ def finish(
         seconds["write"] = now - writing - seconds["report"]
         seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
         return {
+            **({"notice": outputs.notice} if outputs.notice else {}),
             "documents": len(inputs.documents.texts) if inputs.was_read else len(labels) or None,
             **outputs.metrics,
             "scores": scores,

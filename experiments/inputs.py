@@ -38,7 +38,7 @@ def listed_lines(typed: str) -> list[str] | None:
     if file is None:
         return None
 
-    from topic_core.name_lists import read_lines
+    from topic_core.categories.name_lists import read_lines
 
     return list(filter(str.strip, read_lines(file)))
 
@@ -118,7 +118,7 @@ class Inputs:
 
     def rename_labels(self, names: Mapping[str, str]) -> None:
         """Replace the known labels that equal a key, in any letter case."""
-        from topic_core.categories import label_key
+        from topic_core.categories.names import label_key
 
         if self.labels:
             keyed = {label_key(old): new for old, new in names.items()}

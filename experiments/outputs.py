@@ -26,6 +26,7 @@ class Outputs:
     metrics: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # `tokens`, `scores`, ...
     seconds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # by stage
     tables: Mapping[str, Mapping[str, Sequence[Any]]] = dataclasses.field(default_factory=dict)
+    notice: str = ""  # what a reader must know first; `summary` opens with it too
     embed: Callable[[], Any] | None = None  # gives a vector for each document
     result: Any = None  # what the model's `fit` returned, for the report
     view: Callable[[], Any] | None = None  # for a report of new documents, in place of `result`

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from topic_core.categories import label_key, parse_entries
+from topic_core.categories.names import label_key, parse_entries
 from topic_core.errors import InputError
 from topic_core.metrics import f1_scores, nmi
 

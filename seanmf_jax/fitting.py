@@ -25,11 +25,13 @@ from seanmf_jax.result import Result
 from seanmf_jax.sample import draw_sample
 from seanmf_jax.terms import choose_terms
 from seanmf_jax.trainer import Trainer
-from topic_core.categories import CategoryNames, parse_categories
+from topic_core.categories.absent import refuse_absent
+from topic_core.categories.forms import terms_to_keep
+from topic_core.categories.mentions import find_mentions, with_forms
+from topic_core.categories.names import CategoryNames, parse_categories
 from topic_core.checkpoints import Checkpoints
 from topic_core.devices import device_mesh
 from topic_core.errors import InputError
-from topic_core.mentions import find_mentions
 from topic_core.settings import with_changes
 from topic_core.text.corpus import Corpus, build_corpus
 from topic_core.text.settings import TextSettings
@@ -66,9 +68,12 @@ def fit(
     columns = () if terms is None else column_names(terms)
     timer = Timer()
     with timer("prepare"):
-        seeds = [term for category in named for term in category.terms]
-        corpus = _as_corpus(texts, columns, text_settings, seeds)
-        mentions = [found.terms for found in find_mentions(corpus, named)] if named else []
+        corpus, mentions = _as_corpus(texts, columns, text_settings, terms_to_keep(named)), []
+        if named:
+            corpus = corpus if columns else with_forms(corpus, named)
+            found = find_mentions(corpus, named)
+            refuse_absent(corpus.vocabulary, found)
+            mentions = [own.terms for own in found]
         bags, term_ids, notes = training_set(corpus, mentions, text_settings, config)
     _check_sizes(bags, len(corpus), text_settings.min_documents, config, len(named))
     form = choose_form(bags.num_terms, len(bags), config) if config.refine else ""
@@ -134,7 +139,7 @@ def _as_corpus(
             known = (getattr(own, name) for own in (TEXT_SETTINGS, texts.vocabulary.settings))
             if name != "min_documents" and value not in known:
                 raise InputError(f"A Corpus has its own {name}. Pass that to build_corpus.")
-        return texts.keeping(keep) if keep else texts
+        return texts
     if columns:
         return corpus_from_counts(texts, columns, text_settings)
     if is_counts(texts):

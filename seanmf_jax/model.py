@@ -169,7 +169,7 @@ class Model:
 
 def load(folder: str | os.PathLike[str]) -> Model:
     """Read a model that `save` or the command line wrote."""
-    arrays, vocabulary, details = load_model(folder, KIND)
+    arrays, vocabulary, details, _ = load_model(folder, KIND)
     with reported_as_damage(user_path(folder) / "model.json"):
         top = [np.array(terms, np.int64) for terms in details["top_terms"]]
         topics = Topics(arrays["term_factor"], arrays["term_weights"], arrays.get("votes"), top)

@@ -67,7 +67,7 @@ def view(
         labels=labels,
         confidence=confidence,
         in_scope=None,
-        weigh=model.transform,
+        weigh=lambda _, corpus: model.transform(corpus),
         corpus=result.corpus if result else None,
         texts=texts,
     )

@@ -21,7 +21,7 @@ from cate_jax.formats import read_pretrained
 from cate_jax.tree import parse_tree
 from experiments import run
 from topic_core import InputError, TextSettings, build_corpus, read_categories, read_documents
-from topic_core.categories import parse_categories
+from topic_core.categories.names import parse_categories
 
 FUZZ = settings(derandomize=True, deadline=None, max_examples=int(os.getenv("FUZZ_EXAMPLES", 40)))
 WORDS = ["text", "category", "seeds", "hyponym", "hypernym", "oil", "1. ", "null", "nan", "1e99"]

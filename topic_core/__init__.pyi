@@ -1,10 +1,10 @@
-from .categories import Category as Category
-from .categories import CategoryNames as CategoryNames
-from .categories import parse_categories as parse_categories
-from .categories import read_categories as read_categories
+from .categories.mentions import Mentions as Mentions
+from .categories.mentions import find_mentions as find_mentions
+from .categories.names import Category as Category
+from .categories.names import CategoryNames as CategoryNames
+from .categories.names import parse_categories as parse_categories
+from .categories.names import read_categories as read_categories
 from .errors import InputError as InputError
-from .mentions import Mentions as Mentions
-from .mentions import find_mentions as find_mentions
 from .model_folder import load_model as load_model
 from .model_folder import save_model as save_model
 from .settings import check_settings as check_settings

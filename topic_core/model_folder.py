@@ -17,13 +17,14 @@ from topic_core.staging import NO_ROOM, staged_folder
 from topic_core.text.files import user_path
 from topic_core.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class SavedModel(NamedTuple):
     arrays: dict[str, np.ndarray]
     vocabulary: Vocabulary
     details: dict[str, Any]
+    version: int  # of the format that it was saved in
 
 
 def save_model(
@@ -74,7 +75,7 @@ def load_model(folder: str | os.PathLike[str], kind: str) -> SavedModel:
     for name, layout in layouts.items():
         with reported_as_damage(f"The array {name!r} in {path / 'arrays'}"):
             arrays[name] = read_model_array(path / "arrays", name, *layout)
-    return SavedModel(arrays, vocabulary, details)
+    return SavedModel(arrays, vocabulary, details, header["format_version"])
 
 
 @contextlib.contextmanager

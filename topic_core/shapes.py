@@ -12,7 +12,7 @@ def bucket(size: int, least: int = 1) -> int:
     return size + -size % unit
 
 
-def pad_to(array: np.ndarray, shape: tuple[int, ...], value: int = 0) -> np.ndarray:
+def pad_to(array: np.ndarray, shape: tuple[int, ...], value: float = 0) -> np.ndarray:
     after = [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)]
     return np.pad(array, after, constant_values=value)
 

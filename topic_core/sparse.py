@@ -72,6 +72,11 @@ class SparseMatrix:
     def T(self) -> "SparseMatrix":
         return SparseMatrix(self.by_column, self.by_row)
 
+    def squared(self) -> "SparseMatrix":
+        """The matrix of the squared entries, which shares its indices with this one."""
+        parts = (self.by_row, self.by_column)
+        return SparseMatrix(*(part._replace(values=jnp.square(part.values)) for part in parts))
+
     def squared_norm(self) -> Float[Array, ""]:
         """The sum of the squared entries."""
         return jnp.sum(jnp.square(self.by_row.values))

@@ -18,6 +18,8 @@ from cate_jax.westclass.pseudo_documents import expand_keywords, sample_document
 from cate_jax.westclass.result import Result, classify
 from cate_jax.westclass.training import State, make_batches, sharpen, train_steps
 from topic_core import CategoryNames, Corpus, InputError, find_mentions, parse_categories
+from topic_core.categories.absent import refuse_absent
+from topic_core.categories.forms import terms_to_keep
 from topic_core.settings import with_changes
 
 _init = jax.jit(Network.init, static_argnums=0)
@@ -50,8 +52,9 @@ def fit(
     named = parse_categories(categories)
     if len(named) < 2:
         raise InputError("WeSTClass chooses between categories, so it needs two names or more.")
-    corpus, table = align(texts, vectors, [t for c in named for t in c.terms], config.dimension)
+    corpus, table = align(texts, vectors, terms_to_keep(named), config.dimension)
     vocabulary, mentions = corpus.vocabulary, find_mentions(corpus, named)
+    refuse_absent(vocabulary, mentions)
     names = name_vectors(table, vocabulary, mentions)
     for category, vector in zip(named, names, strict=True):
         if not vector.any():

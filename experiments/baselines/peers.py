@@ -8,12 +8,13 @@ import numpy as np
 from jaxtyping import Float
 
 from cate_jax import Config
-from cate_jax.candidates import name_vectors, unit_rows
+from cate_jax.candidates import name_vectors
 from cate_jax.entailment.baselines import gensim_vectors
 from experiments.baselines import bert, corex, etm, glove, lda, require, twe
 from experiments.baselines.cache import Cache
 from experiments.baselines.text import Text
 from topic_core import Mentions
+from topic_core.vectors import unit_rows
 
 Scores = Float[np.ndarray, "vocab category"]  # the higher, the earlier in the list; 0 is unlisted
 Vectors = Float[np.ndarray, "vocab dim"]

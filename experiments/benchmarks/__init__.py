@@ -8,6 +8,7 @@ import dataclasses
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ from topic_core import Timer
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
 
-SUITES = ("cate", "seanmf", "seanmfscale", "features", "loops")
+SUITES = ("cate", "encoder", "seanmf", "seanmfscale", "features", "loops")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +56,13 @@ class BenchmarkOptions:
         return Inputs(
             files, RunOptions(dataset="sotu", categories=self.categories or demo), Timer()
         )
+
+    def run_command(self, output: str) -> list[str]:
+        """The whole CatE command on those inputs."""
+        flags = {"config": "cate" if self.corpus else "sotu_topics", "output": output}
+        flags |= {"corpus": self.corpus, "text_column": self.text_column}
+        flags["categories"] = self.inputs().run.categories
+        return [sys.executable, "-m", "experiments.run", *(f"--{k}={v}" for k, v in flags.items())]
 
 
 def time_command(command: Sequence[str], cache: str = "") -> tuple[float, float]:

@@ -26,7 +26,7 @@ _AUTHORS_FLAGS |= {"iter": 10, "pretrain": 2, "k": 10, "expand": 1}
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     if options.authors_binary and not os.access(options.authors_binary, os.X_OK):
         raise InputError(f"--authors_binary: {options.authors_binary} is not a program.")
-    names, categories = options.inputs().run.categories, options.inputs().categories
+    categories = options.inputs().categories
     keep = [term for category in categories for term in category.terms]
 
     for phrases in (False, True):
@@ -41,17 +41,12 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        flags = {"corpus": options.corpus, "text_column": options.text_column, "categories": names}
-        flags |= {"config": "cate" if options.corpus else "sotu_topics", "output": f"{folder}/out"}
-        command = [
-            sys.executable,
-            "-m",
-            "experiments.run",
-            *(f"--{k}={v}" for k, v in flags.items()),
-        ]
+        command = options.run_command(f"{folder}/out")
         ours = time_repeats(command, options.repeats)
         again = [time_command(command, f"{folder}/cache")[0] for _ in range(2)][1]
         yield {"program": "cate_jax, whole command", **ours, "seconds_again": again}
+        alone = time_repeats([*command, "--encoder=none"], options.repeats)
+        yield {"program": "cate_jax, --encoder=none", **alone}
 
         seeds = [corpus.vocabulary.spell(category.terms) for category in categories]
         for title, peer in _peers(options, corpus, seeds, folder).items():

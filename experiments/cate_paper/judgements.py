@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cate_jax.entailment.pairs import filled_rows
 from experiments.cate_paper.postings import Phrase, phrases
 from topic_core import InputError
-from topic_core.categories import label_key
+from topic_core.categories.names import label_key
 from topic_core.text.files import user_path
 
 Judgements = dict[Phrase, list[int]]  # each judge's category for the term, or -1 for none

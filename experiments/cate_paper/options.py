@@ -81,7 +81,9 @@ TASK_OPTIONS = {
     "Input": InputOptions(),
     "Comparison": Comparison(),
     "Text": TextSettings(),
-    "Settings of CatE; the baselines share its dimension, window, negatives and seed": Config(),
+    "Settings of CatE; the baselines share its dimension, window, negatives and seed": Config(
+        encoder="none"  # they learn from the corpus alone
+    ),
 }
 
 

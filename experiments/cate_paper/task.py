@@ -21,9 +21,10 @@ from experiments.cate_paper.options import Comparison
 from experiments.inputs import Inputs
 from experiments.options import FileOptions, RunOptions
 from topic_core import Corpus, InputError, Mentions, TextSettings, Timer, build_corpus
-from topic_core.categories import label_key
+from topic_core.categories.absent import refuse_absent
+from topic_core.categories.mentions import find_mentions, with_forms
+from topic_core.categories.names import label_key
 from topic_core.fingerprint import fingerprint
-from topic_core.mentions import find_mentions
 from topic_core.metrics import f1_scores
 from topic_core.settings import pop_fields
 
@@ -95,12 +96,14 @@ class Task:
     @functools.cached_property
     def corpus(self) -> Corpus:
         """The baselines' corpus. Tasks on one text share it, if their names are terms anyway."""
-        seeds = [term for category in self.inputs.categories for term in category.terms]
-        return build_corpus(self.texts, self.text_settings).keeping(seeds)
+        return with_forms(build_corpus(self.texts, self.text_settings), self.inputs.categories)
 
     @functools.cached_property
     def mentions(self) -> list[Mentions]:
-        return find_mentions(self.corpus, self.inputs.categories) if self.inputs.categories else []
+        """The baselines know a category by its mentions alone."""
+        found = find_mentions(self.corpus, self.inputs.categories) if self.inputs.categories else []
+        refuse_absent(self.corpus.vocabulary, found)
+        return found
 
     @functools.cached_property
     def cache(self) -> Cache:

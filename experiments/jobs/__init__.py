@@ -5,7 +5,8 @@ A job module imports quickly, and has:
 - `CONFIG`, `TEXT_SETTINGS` and `OPTIONS`: default instances of the dataclasses whose fields are
   the model's flags. `type(CONFIG).paper(**changes)` gives the paper's algorithm.
 - `run(request: Request) -> Outputs`.
-- `apply(model: Path, texts: Sequence[str]) -> Outputs`, if it saves a model of its own name.
+- `apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs`, if it saves a
+  model of its own name.
 """
 
 import dataclasses

@@ -55,21 +55,23 @@ def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Out
         words=result.words(),
         metrics=result.metrics(),
         seconds=result.seconds | timer.seconds,
+        notice=result.notice,
         result=result,
         folders={"model": result.save} | ({"export": result.export} if options.export else {}),
     )
 
 
-def apply(model: Path, texts: Sequence[str]) -> Outputs:
+def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs:
     timer = Timer()
     with timer("load"):
-        result = cate_jax.load(model)
+        result = cate_jax.load(model, encoder or None)
     with timer("label"):
-        labelled = result.predict(texts)
+        labelled = result.predict(texts, progress=progress)
     return Outputs(
-        str(labelled),
+        "\n".join(filter(None, [result.notice, str(labelled)])),
         labelled.table(),
         result.topics,
+        notice=result.notice,
         seconds=timer.seconds,
         view=lambda: result.view(texts, labelled),
         embed=lambda: result.embed(texts),

@@ -70,7 +70,10 @@ def run(request: Request) -> Outputs:
     )
 
 
-def apply(model: Path, texts: Sequence[str]) -> Outputs:
+def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs:
+    if encoder:
+        raise InputError("A SeaNMF model has no encoder. Leave out --encoder.")
+
     from seanmf_jax.showing import view
 
     timer = Timer()

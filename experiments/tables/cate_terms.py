@@ -27,7 +27,7 @@ OPTIONS = {"Layout": Layout(), "Judging": Judging(), **TASK_OPTIONS}
 def run(layout: Layout, judging: Judging, *options: Any) -> Iterator[Table]:
     from experiments.cate_paper.mining import mine_with_each
     from experiments.cate_paper.task import Task
-    from topic_core.categories import label_key
+    from topic_core.categories.names import label_key
 
     task = Task(*options)
     keys = list(map(label_key, task.names))

@@ -34,8 +34,9 @@ def test_a_phrase_that_was_no_term_can_be_a_name(fitted, themed):
     result = fitted.remine("mast keel, cooking, astronomy")
     assert set(result.topics["mast keel"][:5]) <= themed.terms["sailing"] | {"sailing"}
     np.testing.assert_array_equal(result.vector("oven"), fitted.vector("oven"))
-    with pytest.raises(InputError, match="does not occur"):
-        fitted.remine(add="atlantis")
+    with pytest.raises(InputError, match="Nearest terms: sailing"):
+        fitted.remine(add="saililng")
+    assert "saililng" in fitted.remine(add="saililng", check_spelling=False).warnings
 
 
 def test_nearest_terms_and_best_documents(fitted, themed):
@@ -88,7 +89,7 @@ def test_a_tree_shows_its_leaves(fitted, themed, tmp_path):
     view = tree.view(themed.texts)
     names = [topic.name for topic in view.topics]
     assert names == ["Outdoors > football", "Outdoors > sailing", "cooking"]
-    weights, own = view.weigh(tree.space.corpus), list(map(names.index, tree.labels))
+    weights, own = tree.weigh(np.arange(len(tree.labels))), list(map(names.index, tree.labels))
     np.testing.assert_allclose(weights.sum(axis=1), 1, rtol=1e-5)
     np.testing.assert_allclose(weights[np.arange(len(own)), own], tree.confidence, rtol=1e-5)
     leanings = view.leanings(view.ids(["football", "sailing", "cooking"]))

@@ -1,10 +1,8 @@
 import numpy as np
 import scipy.sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from cate_jax.classifier import _deciding_terms
-from cate_jax.linear import linear_fitter
+from cate_jax.classifier import _deciding_terms, lift
 
 
 def test_new_documents_get_their_theme_its_terms_and_a_scope(fitted, themed):
@@ -44,27 +42,10 @@ def test_deciding_terms_against_a_loop():
     random = np.random.default_rng(0)
     features = random.random((30, 9)) * (random.random((30, 9)) < 0.3)
     weights, labels = random.normal(size=(9, 4)), random.integers(3, size=30)
-    found = _deciding_terms(scipy.sparse.csr_array(features), weights, labels)
+    found = _deciding_terms(scipy.sparse.csr_array(features), lift(weights), labels)
     for row, label, terms in zip(features, labels, found, strict=True):
         gains = row * (weights[:, label] - weights[:, :3].mean(1))
         assert [t for t in terms if t >= 0] == [t for t in np.argsort(-gains)[:3] if gains[t] > 0]
-
-
-def test_the_linear_fit_is_logistic_regression():
-    random = np.random.default_rng(0)
-    features = random.random((400, 12)) * (random.random((400, 12)) < 0.3)
-    classes = (features @ random.normal(size=(12, 3)) * 3 + random.gumbel(size=(400, 3))).argmax(1)
-    visible = np.arange(12) > 0
-    fit = linear_fitter(scipy.sparse.csr_array(features), np.zeros((12, 2)), np.arange(12) != 5)
-    weights, bias = fit(visible, np.eye(3)[classes], classes == 0, 1.0)
-    visible[5] = False
-    assert not weights[[0, 5]].any()
-    for columns, target in ((slice(0, 3), classes), (slice(3, 4), classes == 0)):
-        reference = LogisticRegression().fit(features * visible, target).coef_.T
-        own = np.asarray(weights[:, columns])
-        own = own - own.mean(1, keepdims=True) * (own.shape[1] > 1)
-        np.testing.assert_allclose(own, reference, atol=0.3)
-        assert np.abs(reference).max() > 1.5 and np.isfinite(bias).all()
 
 
 def test_batches_do_not_show(fitted, themed, monkeypatch):
@@ -73,11 +54,3 @@ def test_batches_do_not_show(fitted, themed, monkeypatch):
     monkeypatch.setattr("topic_core.text.corpus._ENCODED_BYTES", 1000)
     monkeypatch.setattr("topic_core.text.batches._BATCH_BYTES", 1000)
     np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)
-
-
-def test_a_text_of_another_kind_is_out_of_scope_whatever_known_words_it_has(fitted):
-    own = "oven flour garlic simmer recipe butter onion skillet pepper dough roast sauce"
-    foreign = " ".join(f"{a}{b}ez" for a in "pqrstv" for b in "aeiou")
-    labelled = fitted.predict([own, f"{own} paez", f"oven flour garlic {foreign}"])
-    assert labelled.labels == ["cooking"] * 3
-    assert min(labelled.in_scope[:2]) > 0.5 and labelled.in_scope[2] < 0.05

@@ -10,7 +10,7 @@ from cate_jax import Config, InputError, fitting
 from cate_jax.formats import read_pretrained
 from topic_core import build_corpus
 
-QUICK = {"progress": False, "dimension": 24, "epochs": 8}
+QUICK = {"progress": False, "encoder": "none", "dimension": 24, "epochs": 8}
 
 
 def test_each_category_gets_its_own_terms(fitted, themed):

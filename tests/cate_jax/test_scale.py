@@ -11,11 +11,11 @@ import scipy.stats
 
 import cate_jax
 from cate_jax import Config, algorithm, occurrences, passages, specificity, streams
-from cate_jax.linear import fit_linear
 from cate_jax.noise import random_bits
 from cate_jax.passages import Passages
 from topic_core import build_corpus, checkpoints, find_mentions, parse_categories
 from topic_core.devices import device_mesh
+from topic_core.labelling.student import fit_linear
 from topic_core.sparse import SparseMatrix
 
 NAMES = "football, cooking, sailing"
@@ -91,7 +91,7 @@ def test_every_jitted_function_lowers_for_accelerators(corpus, platform):
         functools.partial(cate_jax.train_steps, config=config): (
             *(jax.eval_shape(start, key), stream, terms, key, 1, 1),
         ),
-        fit_linear: (features, words, words[:, 0], rows, rows[:, 0], rows[:, 0] > 0, 1.0),
+        fit_linear: (features, words, rows, rows, rows[:, 0], rows[:, 0], 1.0),
         cate_jax.rank_product: (words, words[:, 0], words[0], 1.0, words[:, 0] > 0),
     }
     for function, arguments in calls.items():

@@ -1,13 +1,9 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
-import cate_jax
-from cate_jax import rank_product
-from cate_jax.drift import drifted, rein_in
-from cate_jax.evidence import gather_evidence
-from cate_jax.occurrences import count_occurrences
-from cate_jax.selection import select_by_evidence
-from topic_core import find_mentions, parse_categories
+from cate_jax.specificity import from_contexts
 
 
 @pytest.mark.parametrize("shortlist", [0, 8])
@@ -41,7 +37,9 @@ def cluttered(themed):
         texts.append(" ".join(random.permutation([*filler, *random.choice(chess, 9), "chess"])))
     texts += ["A zither goal"] * 2
     names = ["cooking", "football", "chess", "zither"]
-    return cate_jax.fit(texts, names, progress=False, dimension=24, num_terms=12), set(chess)
+    return cate_jax.fit(
+        texts, names, progress=False, encoder="none", dimension=24, num_terms=12
+    ), set(chess)
 
 
 def test_lists_are_not_padded(cluttered):
@@ -67,20 +65,34 @@ def test_no_term_is_in_two_lists(cluttered):
     assert len(listed) == len(set(listed))
 
 
-def test_a_list_that_belongs_elsewhere_is_flagged_and_reined_in(fitted, themed):
-    space, index = fitted.space, fitted.vocabulary.index
-    mentions = find_mentions(space.corpus, parse_categories("cooking, football"))
-    found = count_occurrences(space.spans, mentions)
-    evidence = gather_evidence(found, space.word_vectors, space.passage_vectors)
-    lists = [[index[t] for t in own] for own in (["oven", "garlic"], ["mast", "keel"])]
-    assert drifted(found, evidence, space.word_vectors, lists).tolist() == [False, True]
+def test_equation_12_goes_by_the_kappa_that_the_result_reports(themed):
+    settings = {"selection": "rank_product", "encoder": "none", "dimension": 24, "epochs": 8}
+    result = cate_jax.fit(themed.texts, themed.names, progress=False, **settings)
+    assert all(result.topics.values()) and result.remine().topics == result.topics
+    for name, terms in result.topics.items():
+        assert min(map(result.specificity, terms)) > result.specificity(name)
 
-    labels = evidence.labels.copy()
-    labels[:, 1] = np.array(themed.themes) == "sailing"
-    astray = evidence._replace(labels=labels, support=found.passages @ labels)
-    repaired, emphasis = rein_in(found, astray, space.word_vectors, np.array([False, True]))
-    for given, theme in (((astray, 1.0), "sailing"), ((repaired, emphasis), "football")):
-        terms = select_by_evidence(found, given[0], space.word_vectors, 5, given[1])[1]
-        assert terms and {fitted.vocabulary.terms[t] for t in terms} <= themed.terms[theme] | {
-            theme
-        }
+
+def test_the_rule_reads_the_learned_category_vectors_and_kappa(fitted):
+    order = fitted.topics["cooking"]
+    vectors = fitted.category_vectors.copy()
+    vectors[1] = fitted.vector(order[-1]) - 0.9 * fitted.vector(order[0])
+    assert dataclasses.replace(fitted, category_vectors=vectors).remine().topics["cooking"] != order
+    kappa = fitted.space.specificity.copy()
+    kappa[fitted.vocabulary.index[order[-1]]] /= 100
+    broad = dataclasses.replace(fitted, space=dataclasses.replace(fitted.space, specificity=kappa))
+    assert broad.remine().topics["cooking"][0] == order[-1]
+
+
+def test_a_name_added_later_has_its_own_kappa(themed):
+    texts = [*themed.texts, *(f"oven garlic zabaglione roast {n}" for n in "abc")]
+    texts += [
+        f"{a} {b} thingummy {c}" for a, b, c in zip(*[iter(texts[0].split())] * 3, strict=True)
+    ][:4]
+    settings = {"progress": False, "encoder": "none", "dimension": 24, "epochs": 8}
+    result = cate_jax.fit(texts, themed.names, **settings).remine(add="zabaglione, thingummy")
+    space = result.space
+    expected = from_contexts(space.spans, space.word_vectors, space.trained)
+    found = [result.specificity(name) for name in ("zabaglione", "thingummy")]
+    np.testing.assert_allclose(found[0], expected[space.term_id("zabaglione")], rtol=0.02)
+    assert abs(found[0] / found[1] - 1) > 0.01

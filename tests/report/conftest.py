@@ -39,7 +39,7 @@ def _make_view(terms, texts, weights, in_scope=None):
         labels=[names[row.argmax()] if row.any() else "" for row in weights],
         confidence=weights.max(axis=1),
         in_scope=None if in_scope is None else np.array(in_scope),
-        weigh=lambda part: weights[[rows[words(part, row)] for row in range(len(part))]],
+        weigh=lambda _, part: weights[[rows[words(part, row)] for row in range(len(part))]],
         corpus=corpus,
         texts=texts,
     )

@@ -10,15 +10,20 @@ from topic_core import (
     parse_categories,
     read_categories,
 )
+from topic_core.categories.absent import absent_notes, refuse_absent, refuse_slips
+from topic_core.categories.mentions import with_forms
 
 EXPECTED = (Category("United States"), Category("britain", ("london", "pound sterling")))
 
 
-def counts(texts, names):
+def located(texts, names, min_count=1):
     categories = parse_categories(names)
-    keep = [term for category in categories for term in category.terms]
-    corpus = build_corpus(texts, TextSettings(min_count=1), keep)
-    return [mention.counts for mention in find_mentions(corpus, categories)]
+    corpus = with_forms(build_corpus(texts, TextSettings(min_count=min_count)), categories)
+    return corpus, categories, find_mentions(corpus, categories)
+
+
+def counts(*arguments, **settings):
+    return [mention.counts for mention in located(*arguments, **settings)[2]]
 
 
 @pytest.mark.parametrize(
@@ -71,13 +76,97 @@ def test_a_stop_word_can_be_a_name():
     assert counts(["the WHO said"], "WHO") == [{"WHO": 1}]
 
 
-def test_an_absent_name_gets_suggestions_unless_it_labels_seeds():
-    texts = ["agriculture and farms"]
-    with pytest.raises(InputError, match=r"'agricultre' does not occur.*agriculture"):
-        counts(texts, "agricultre")
-    with pytest.raises(InputError, match="'tractor' does not occur"):
-        counts(texts, "agriculture: tractor")
-    assert counts(texts, "Rural life: farms") == [{"Rural life": 0, "farms": 1}]
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("tax", "taxes"),
+        ("policy", "policies"),
+        ("movie", "movies"),
+        ("business", "businesses"),
+        ("virus", "viruses"),
+        ("crisis", "crises"),
+        ("knife", "knives"),
+        ("potato", "potatoes"),
+        ("child", "children"),
+        ("woman", "women"),
+        ("hearing aid", "hearing aids"),
+        ("letter of credit", "letters of credit"),
+    ],
+)
+def test_both_numbers_count_both_ways_however_rare(pair):
+    texts = [f"one {pair[0]} here", f"Two {pair[1].title()}", *["word " * n for n in range(6)]]
+    for name in pair:
+        assert counts(texts, name, min_count=5) == [{name: 2}]
+
+
+def test_a_plural_phrase_is_not_its_last_word():
+    texts = ["my credit card", "lost credit cards", "wedding cards"]
+    assert counts(texts, "card, credit card") == [{"card": 1}, {"credit card": 2}]
+
+
+@pytest.mark.parametrize("pair", [("aid", "aids"), ("good", "goods"), ("new", "news")])
+def test_a_word_that_only_looks_like_a_plural_is_another_word(pair):
+    for name in pair:
+        assert counts([f"some {pair[0]}", f"the {pair[1]}"], name) == [{name: 1}]
+
+
+def test_a_star_makes_a_prefix():
+    texts = ["farm", "a farmer", "Farming", "farmhouses", "far", "pharma farm", "bank " * 5]
+    assert counts(texts, "land: farm*, bank", min_count=5)[0] == {"land": 0, "farm*": 5}
+    assert counts(texts, "farm*, farmer") == [{"farm*": 4}, {"farmer": 1}]
+
+
+def test_initials_count_where_the_corpus_uses_them_for_the_name():
+    texts = ["asset management grew", "asset management fell", "at 9 a.m. today", "by 10 a.m."]
+    texts += ["the monetary fund (MF) met", "MF is the monetary fund", "MF lends", "a", "b", "c"]
+    found = counts(texts, "asset management, monetary fund")
+    assert found == [{"asset management": 2}, {"monetary fund": 5}]
+
+
+@pytest.mark.parametrize("name", ["astronomyy", "Astronmy", "local goverment", "ambaince"])
+def test_a_likely_typing_error_is_refused_with_a_way_to_insist(name):
+    corpus, categories, _ = located(["astronomy ambiance government local"], name)
+    with pytest.raises(InputError, match=r"(?s)Nearest terms: (astronomy|ambiance|gov).*nocheck"):
+        refuse_slips(corpus, categories)
+
+
+def test_other_absent_names_and_seeds_are_let_through():
+    names = "ambience, colour, Customer Service Issue, zxqvbn, astronomyy: star | plannet"
+    corpus, categories, found = located(["astronomy ambiance color star planet"], names)
+    refuse_slips(corpus, categories)
+    (note,) = absent_notes(corpus.vocabulary, found[-1])
+    assert note.startswith("'plannet' does not occur") and "planet" in note
+
+
+def test_a_method_that_needs_mentions_refuses_absent_ones():
+    for names, absent in (("agricultre", "agricultre"), ("agriculture: tractor", "tractor")):
+        corpus, _, found = located(["agriculture and farms"], names)
+        with pytest.raises(InputError, match=f"'{absent}' does not occur"):
+            refuse_absent(corpus.vocabulary, found)
+    assert counts(["agriculture and farms"], "Rural life: farms") == [{"Rural life": 0, "farms": 1}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'Name,Description,Seeds\nWorld,"Wars, and\n diplomacy",un\nSport,,\n'),
+        ("a.csv", "category;seeds;Definition\nWorld;un;Wars, and diplomacy\nSport\n"),
+        ("a.json", '{"World": {"seeds": "un", "description": "Wars, and diplomacy"}, "Sport": []}'),
+        (
+            "a.json",
+            '[{"Name": "World", "seeds": ["un"], "description": "Wars, and diplomacy"}, "Sport"]',
+        ),
+    ],
+)
+def test_descriptions(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    expected = Category("World", ("un",), "Wars, and diplomacy"), Category("Sport")
+    assert read_categories(tmp_path / name) == expected
+
+
+def test_a_field_that_is_not_known_is_not_passed_over():
+    with pytest.raises(InputError, match="not name, descripton"):
+        parse_categories({"World": {"descripton": "wars"}})
 
 
 def test_names_may_hold_punctuation():

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
-from topic_core.categories import label_key
+from topic_core.categories.names import label_key
 from topic_core.report.charts import Grid, Lines, Series, clip, colour, percent
 from topic_core.report.findings import Findings
 from topic_core.report.ordering import ordered_bins

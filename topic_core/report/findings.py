@@ -121,7 +121,9 @@ class _Sample:
     def __init__(self, view: View, rows: np.ndarray) -> None:
         self.view, self.rows = view, rows
         self.corpus: Corpus = view.take(rows)
-        self.weights = view.weigh(self.corpus) if len(rows) else np.zeros((0, len(view.topics)))
+        self.weights = (
+            view.weigh(rows, self.corpus) if len(rows) else np.zeros((0, len(view.topics)))
+        )
         index = view.vocabulary.index
         lists = [[index[t] for t in own_terms(topic) if t in index] for topic in view.topics]
         ids, owners = _flattened(lists)

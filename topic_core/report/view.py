@@ -54,9 +54,12 @@ class View:
     labels: Sequence[str]  # a topic's name for each document, or ""
     confidence: Float[np.ndarray, "document"]
     in_scope: Float[np.ndarray, "document"] | None  # where a model labels documents of no topic
-    weigh: Callable[[Corpus], Float[np.ndarray, "document topic"]]
+    weigh: Callable[
+        [np.ndarray, Corpus], Float[np.ndarray, "row topic"]
+    ]  # of rows, and `take(rows)`
     corpus: Corpus | None  # `None` for documents that the model was not fitted on
     texts: Sequence[str | None] | None
+    notice: str = ""  # what a reader must know before anything else
 
     def __post_init__(self) -> None:
         check_column("texts", self.texts, len(self.labels))

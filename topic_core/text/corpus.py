@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -45,6 +46,8 @@ class Corpus:
     offsets: Int[np.ndarray, "document+1"]
     vocabulary: Vocabulary
     words: Words
+    # The documents as they were given, where they can be read again. An encoder reads these.
+    texts: Sequence[str | None] | None = dataclasses.field(default=None, kw_only=True)
 
     @classmethod
     def of_terms(cls, tokens: np.ndarray, offsets: np.ndarray, vocabulary: Vocabulary) -> "Corpus":
@@ -124,14 +127,17 @@ class Corpus:
     def keeping(self, terms: Iterable[str]) -> "Corpus":
         """Return the corpus with these words or phrases as terms, wherever they occur at all."""
         vocabulary = self.vocabulary
-        wanted, never_freed = vocabulary.spell(terms), STOP_WORDS.union(vocabulary.kept)
+        wanted = vocabulary.spell(terms)
         ids = [vocabulary.index.get(term) for term in wanted]
         if all(
-            index is not None and (term in never_freed or not vocabulary.is_stop[index])
+            term in vocabulary.kept
+            or (index is not None and (term in STOP_WORDS or not vocabulary.is_stop[index]))
             for term, index in zip(wanted, ids, strict=True)
         ):
             return self
-        return assemble_corpus(self.words, vocabulary.settings, [*vocabulary.kept, *wanted])
+        return assemble_corpus(
+            self.words, vocabulary.settings, [*vocabulary.kept, *wanted], self.texts
+        )
 
 
 def _numbers(chosen: np.ndarray, size: int) -> Int[np.ndarray, "chosen"]:
@@ -159,14 +165,25 @@ def build_corpus(
     if settings.segment and not scripts.can_segment():
         settings = _without_segmenter(words, settings)
     kept = normalise_terms(keep, settings.lowercase, settings.segment)
-    return assemble_corpus(words, settings, kept)
+    return assemble_corpus(words, settings, kept, _by_position(texts))
 
 
-def assemble_corpus(words: Words, settings: TextSettings, keep: Iterable[str]) -> Corpus:
+def _by_position(texts: Any) -> Sequence[str | None] | None:
+    """Return the texts if they can be read again. A pandas column would go by its own index."""
+    texts = texts.copy() if isinstance(texts, list) else getattr(texts, "array", texts)
+    return texts if hasattr(texts, "__getitem__") else None
+
+
+def assemble_corpus(
+    words: Words,
+    settings: TextSettings,
+    keep: Iterable[str],
+    texts: Sequence[str | None] | None = None,
+) -> Corpus:
     """`build_corpus` for documents that are already split, and terms that are already spelled."""
     kept = spaced_terms(keep, settings.segment)
     tokens, offsets, vocabulary, repetition = tokens_of(words, settings, kept)
-    corpus = Corpus(tokens, offsets, vocabulary, words)
+    corpus = Corpus(tokens, offsets, vocabulary, words, texts=texts)
     vars(corpus)["repetition"] = repetition
     return_free_memory()
     return corpus
@@ -174,7 +191,7 @@ def assemble_corpus(words: Words, settings: TextSettings, keep: Iterable[str]) -
 
 def encode(texts: Iterable[str | None], vocabulary: Vocabulary) -> Corpus:
     """Tokenise new documents just as those that `vocabulary` was built from, each by itself."""
-    return _encode(text_batches(texts), vocabulary)
+    return dataclasses.replace(_encode(text_batches(texts), vocabulary), texts=_by_position(texts))
 
 
 def encode_batches(texts: Iterable[str | None], vocabulary: Vocabulary) -> Iterator[Corpus]:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from topic_core import limits
 from topic_core.errors import InputError
@@ -27,11 +28,17 @@ _NAME_HEADER = re.compile(
 _SEED_HEADER = re.compile(
     r"(\w+[ _])?(seed|key ?word|term|word|synonym|alias|example)(e?s)?[ _]?\d*$"
 )
-_NOTE_HEADER = re.compile(r"(id|comment|definition|description|note)s?$")
+_NOTE_HEADER = re.compile(r"(id|comment|note|(\w+[ _])?(definition|description))s?$")
+_DESCRIPTION_HEADER = re.compile(r"(\w+[ _])?(definition|description)s?$")
 _ADVICE = (
     "Give one category a line, with any extra seeds after a colon ('britain: london | pound "
     "sterling'), or a table with the header 'category,seeds'."
 )
+
+
+class Entry(NamedTuple):
+    terms: list[str]  # the name, and then its seeds
+    description: str = ""
 
 
 def split_list(typed: str) -> list[str]:
@@ -69,8 +76,8 @@ def read_lines(path: Path) -> list[str]:
     return [line for line in lines if not line.lstrip().startswith(("#", "```"))]
 
 
-def read_entries(path: Path) -> list[list[str]]:
-    """Return each name of a list or a table, followed by its seeds."""
+def read_entries(path: Path) -> list[Entry]:
+    """Return the categories of a list or a table."""
     if format_suffix(path) in WORKBOOK_SUFFIXES:
         sheets = list(read_sheets(path).values())
         sheets = [rows for rows in sheets if _header_row(rows) is not None] or sheets
@@ -97,7 +104,7 @@ def read_entries(path: Path) -> list[list[str]]:
         name = line.partition(":")[0]
         if len(split_list(name.replace("\t", ","))) > 1:
             raise InputError(f"{path} has the line {line[:80]!r}. {_ADVICE}")
-    return list(map(split_entry, lines))
+    return [Entry(split_entry(line)) for line in lines]
 
 
 def _without_title(lines: list[str]) -> list[str]:
@@ -144,10 +151,11 @@ def _header_row(rows: Sequence[Row], within: int = 10) -> int | None:
     return None
 
 
-def _table_entries(header: Row, body: Sequence[Row], path: Path) -> list[list[str]]:
+def _table_entries(header: Row, body: Sequence[Row], path: Path) -> list[Entry]:
     keys = list(map(column_key, header))
     name = next(at for at, cell in enumerate(header) if _is_name_header(cell))
     seeds = [at for at, key in enumerate(keys) if _SEED_HEADER.match(key)]
+    described = [at for at, key in enumerate(keys) if _DESCRIPTION_HEADER.match(key)]
     last = max(at for at, key in enumerate(keys) if key)
     entries = []
     for row in filter(lambda row: any(map(str.strip, row)), body):
@@ -156,5 +164,6 @@ def _table_entries(header: Row, body: Sequence[Row], path: Path) -> list[list[st
             raise InputError(f"{path} has the row {row[:9]}, which does not fit its header.")
         cells = [row[at] for at in seeds if at < len(row)] + further
         own = split_entry(*without_list_marks([row[name]]))
-        entries.append(own + [seed for cell in cells for seed in _seeds(cell)])
+        description = " ".join(row[at] for at in described if at < len(row))
+        entries.append(Entry(own + [seed for cell in cells for seed in _seeds(cell)], description))
     return entries

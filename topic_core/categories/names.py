@@ -1,42 +1,45 @@
 """Category names as people type them."""
 
+import contextlib
 import dataclasses
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from topic_core import limits
-from topic_core.errors import InputError
-from topic_core.name_lists import (
+from topic_core.categories.name_lists import (
+    Entry,
     read_entries,
     read_lines,
     split_entry,
     split_list,
     without_list_marks,
 )
+from topic_core.errors import InputError
 from topic_core.text.files import format_suffix, read_text, user_path
 from topic_core.text.tokens import normalise_terms
 
 
 @dataclasses.dataclass(frozen=True)
 class Category:
-    """A name, which is the key in every output, and any extra seed terms."""
+    """A name, which is the key in every output, with any extra seed terms and a description."""
 
     name: str
     seeds: tuple[str, ...] = ()
+    description: str = ""
 
     @property
     def terms(self) -> tuple[str, ...]:
         return (self.name, *self.seeds)
 
 
-CategoryNames: TypeAlias = str | Iterable[str | Category] | Mapping[str, str | Iterable[str]]
+CategoryNames: TypeAlias = str | Iterable[str | Category | Mapping[str, Any]] | Mapping[str, Any]
 
 
 def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
     """Parse `"japan, britain: london | pound sterling"`, a list of such entries, or a mapping
-    from each name to its extra seeds."""
+    from each name to its extra seeds, or to a mapping with `seeds` and `description`."""
     categories = parse_entries(names)
     if not categories:
         raise InputError('No category names were given. Pass some, as in "sports, politics".')
@@ -57,13 +60,16 @@ def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
 
 def parse_entries(names: CategoryNames) -> list[Category]:
     """`parse_categories` without its checks: the list may be empty, and terms may repeat."""
+    if isinstance(names, str) and names.lstrip().startswith(("{", "[{")):
+        with contextlib.suppress(ValueError, RecursionError):
+            names = json.loads(names)
     if isinstance(names, Mapping):
         return [
-            _category([name, *([seeds] if isinstance(seeds, str) else seeds or ())])
-            for name, seeds in names.items()
+            _from_fields({"name": name, **(own if isinstance(own, Mapping) else {"seeds": own})})
+            for name, own in names.items()
         ]
     entries = split_list(names) if isinstance(names, str) else names or ()
-    entries = [entry for entry in entries if str(entry).strip()]
+    entries = [_from_fields(e) if isinstance(e, Mapping) else e for e in entries if str(e).strip()]
     for entry in entries:
         if not isinstance(entry, str | Category):
             raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
@@ -71,11 +77,23 @@ def parse_entries(names: CategoryNames) -> list[Category]:
     return [e if isinstance(e, Category) else _category(next(typed)) for e in entries]
 
 
-def _category(terms: Sequence[str]) -> Category:
-    for term in terms:
+def _from_fields(fields: Mapping[str, Any]) -> Category:
+    own = {str(key).strip().lower(): value for key, value in fields.items()}
+    name, seeds = own.pop("name" if "name" in own else "category", None), own.pop("seeds", None)
+    description = own.pop("description", None) or ""
+    if own or name is None:
+        given = ", ".join(map(str, fields))
+        raise InputError(f"A category has the fields name, seeds and description, not {given}.")
+    return _category([name, *([seeds] if isinstance(seeds, str) else seeds or ())], description)
+
+
+def _category(terms: Sequence[str], description: str = "") -> Category:
+    for term in (*terms, description):
         if not isinstance(term, str):
-            raise InputError(f"A category name or seed must be a string, not {term!r}.")
-    return Category(terms[0], tuple(terms[1:]))
+            raise InputError(
+                f"A category name, seed or description must be a string, not {term!r}."
+            )
+    return Category(terms[0], tuple(terms[1:]), " ".join(description.split()))
 
 
 def label_key(label: object) -> str:
@@ -98,7 +116,7 @@ def read_categories(
             raise InputError(
                 f"{path} must hold a JSON list of names, or names and seeds."
             ) from error
-    entries = list(map(str.split, read_lines(path))) if authors_format else read_entries(path)
-    if not any(entries):
+    entries = [Entry(x.split()) for x in read_lines(path)] if authors_format else read_entries(path)
+    if not any(entry.terms for entry in entries):
         raise InputError(f"{path} holds no category names. Give one a line; '#' starts a comment.")
-    return parse_categories([_category(terms) for terms in entries if terms])
+    return parse_categories([_category(*entry) for entry in entries if entry.terms])

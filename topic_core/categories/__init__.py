@@ -1,0 +1,1 @@
+"""Category names as people type them, and where a corpus mentions them."""

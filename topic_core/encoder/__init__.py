@@ -1,0 +1,5 @@
+"""Pretrained sentence encoders of the BERT family, in flax."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .evidence import Signals as Signals
+from .fitting import Labels as Labels
+from .fitting import label_corpus as label_corpus
+from .model import Problem as Problem
+from .model import State as State
+from .model import Weights as Weights
+from .model import init as init
+from .model import step as step
+from .settings import LabelSettings as LabelSettings

@@ -1,0 +1,125 @@
+"""Fit the labelling model to a corpus, in three passes that share one compiled loop.
+
+1. By meaning alone. That shows, for each category, what its mentions are worth.
+2. With meaning and mentions so weighed. That gives the labels.
+3. With unnamed themes beside the categories. That gives the chance that any category applies.
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import scipy.sparse
+from jaxtyping import Float
+from scipy.special import expit, logsumexp, softmax
+
+from topic_core.labelling.evidence import (
+    Signals,
+    anchoring,
+    how_known,
+    mention_odds,
+    nearness,
+    scaled,
+)
+from topic_core.labelling.graph import neighbour_graph, spread_scores
+from topic_core.labelling.model import ABSENT, Problem, State, Weights, settle
+from topic_core.labelling.settings import LabelSettings
+from topic_core.shapes import bucket, pad_rows, pad_to
+from topic_core.sparse import LANES, SparseMatrix
+from topic_core.vectors import spherical_clusters, unit_rows, whitened
+
+
+class Labels(NamedTuple):
+    """The labelling model's verdict on a corpus."""
+
+    probabilities: Float[np.ndarray, "document category"]  # given that it has a category
+    in_scope: Float[np.ndarray, "document"]  # that it has one
+    members: Float[np.ndarray, "document category"]  # the labels of those that show what it is
+    anchoring: Float[np.ndarray, "category"]  # 0 where it went by meaning, 1 by mentions
+    nearness: Float[np.ndarray, "document category"]  # to the names, in standard deviations
+
+
+def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> Labels:
+    """Label documents from their signals alone."""
+    parts = (signals.encoder_vectors, signals.corpus_vectors)
+    encoded, learned = (unit_rows(part - part.mean(0)) for part in parts)
+    vectors = np.hstack([encoded, learned * (settings.corpus_share if encoded.size else 1)])
+    graph = neighbour_graph(vectors, settings.neighbours, seed)
+    vectors = whitened(vectors, settings.mixture_dimension)
+
+    near = nearness(signals, settings)
+    around = scaled(spread_scores(graph, near, settings.spread))
+    # Neighbours share a subject, but seldom a mood. They count as far as their nearness agrees.
+    smooth = (
+        max(np.mean(near * (graph @ near)), 0) / settings.smooth_agreement
+    ) ** settings.smooth_power
+    meaning = settings.meaning_weight * near
+    meaning += settings.spread_weight * (smooth * around + max(1 - smooth, 0) * near)
+    passes = _Passes(vectors, signals.terms, graph, near.shape[1], smooth, settings)
+    by_meaning = expit(around)
+    themes = softmax(passes.run(settings.first_sharpness * meaning, meaning, by_meaning), 1)
+
+    anchored = anchoring(signals, themes, settings.anchor_threshold)
+    mentioned = signals.mentions / (signals.mentions + 1)
+    mentioned *= settings.mention_weight * mention_odds(mentioned, themes)
+    # Where a name is hardly used, the documents nearest to it stand in for those that use it.
+    stand_ins = (1 - how_known(signals)) ** 3 * np.maximum(around - settings.clearly_near, 0)
+    anchors = np.sqrt(signals.anchors + stand_ins)
+    evidence = (1 - anchored) * (meaning + mentioned) + anchored * settings.anchor_weight * anchors
+    holds_name = np.minimum(anchors, 1)
+    teaching = by_meaning ** (1 - anchored) * (holds_name + 1e-3) ** (
+        settings.anchor_power * anchored
+    )
+    # A category of which nothing is known must not win documents by drifting.
+    evidence += ABSENT * ~(near.any(0) | anchors.any(0) | ~near.any())
+    start = evidence + (1 - anchored) * (settings.first_sharpness - 1) * meaning
+    logits = passes.run(start, evidence, teaching)
+
+    labels = softmax(logits, 1)
+    claimed = labels * np.maximum(teaching, by_meaning)
+    unclaimed = np.maximum(1 - claimed.sum(1), 0)
+    others = spherical_clusters(vectors, unclaimed, settings.other_themes, seed)
+    start, evidence = np.hstack([claimed, others]), np.hstack([evidence, 0 * others])
+    among_all = passes.run(np.log(start + 1e-9), evidence, np.ones_like(evidence))
+    named, unnamed = np.split(among_all, [labels.shape[1]], axis=1)
+    margin = logsumexp(named, 1) - logsumexp(unnamed, 1)
+    in_scope = expit(settings.margin_weight * margin + (labels * (around + holds_name)).sum(1))
+    return Labels(labels, in_scope, labels * teaching**anchored, anchored, near)
+
+
+class _Passes:
+    """Runs the model on one corpus, padded to shapes that similar corpora share."""
+
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        terms: scipy.sparse.csr_array,
+        graph: scipy.sparse.csr_array,
+        categories: int,
+        smooth: float,
+        settings: LabelSettings,
+    ) -> None:
+        rows, classes = bucket(len(vectors)), categories + settings.other_themes
+        self.shape, self.rounds = (rows, LANES * bucket(-(-classes // LANES))), settings.rounds
+        self.weights = Weights(
+            mixture=float(settings.mixture_weight),
+            words=float(settings.word_weight),
+            neighbours=float(settings.neighbour_weight * smooth),
+            size=float(settings.size_weight),
+        )
+        size = (rows, bucket(terms.shape[1]))
+        by_terms = jax.device_put(SparseMatrix.end_to_end([terms], size))
+        self.fixed: tuple[Any, ...] = (
+            jax.device_put(pad_rows(vectors, rows)),
+            by_terms,
+            by_terms.squared(),
+            jax.device_put(SparseMatrix.end_to_end([graph], (rows, rows))),
+        )
+
+    def run(self, start: np.ndarray, evidence: np.ndarray, teaching: np.ndarray) -> np.ndarray:
+        """Return the logits that the rounds lead to."""
+        tables = zip((start, evidence, teaching), (ABSENT, ABSENT, 0), strict=True)
+        padded: list[Any] = [pad_to(t.astype(np.float32), self.shape, blank) for t, blank in tables]
+        problem = Problem(*padded[1:], *self.fixed)
+        logits = np.asarray(settle(State(padded[0]), problem, self.weights, self.rounds).logits)
+        return logits[: len(start), : start.shape[1]]

@@ -1,0 +1,54 @@
+"""Rows of vectors on the host, where a new shape costs no compilation."""
+
+import numpy as np
+from jaxtyping import Float
+
+_NOISE = 0.1  # of the mean variance, added to that of each principal component
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1. A row of zeros stays so."""
+    lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
+    return (rows / np.maximum(lengths, 1e-15)).astype(np.float32)
+
+
+def principal_axes(
+    rows: Float[np.ndarray, "row dim"], count: int
+) -> Float[np.ndarray, "dim count"]:
+    """Return the directions in which the rows reach furthest from the origin, the first first."""
+    return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count]
+
+
+def resized(rows: Float[np.ndarray, "row dim"], width: int) -> Float[np.ndarray, "row width"]:
+    """Return unit rows. Longer ones are reduced to principal axes, and shorter ones padded."""
+    if rows.shape[1] > width:
+        rows = rows @ principal_axes(rows, width)
+    return np.pad(unit_rows(rows), ((0, 0), (0, width - rows.shape[1])))
+
+
+def whitened(rows: Float[np.ndarray, "row dim"], count: int) -> Float[np.ndarray, "row count"]:
+    """Return the first principal components, each with a variance a little under 1."""
+    centred = rows - rows.mean(0)
+    components = centred @ principal_axes(centred, count)
+    variances = components.var(0)
+    return (components / np.sqrt(variances + _NOISE * variances.mean() + 1e-12)).astype(np.float32)
+
+
+def spherical_clusters(
+    vectors: Float[np.ndarray, "row dim"],
+    weights: Float[np.ndarray, "row"],
+    count: int,
+    seed: int,
+    rounds: int = 5,
+) -> Float[np.ndarray, "row cluster"]:
+    """Run weighted k-means by cosine. Each row has its weight in its cluster's column."""
+    odds = weights.astype(float) + 1e-9
+    starts = np.random.default_rng(seed).choice(
+        len(vectors), min(count, len(vectors)), replace=False, p=odds / odds.sum()
+    )
+    centres = vectors[starts]
+    for _ in range(rounds):
+        nearest = (vectors @ unit_rows(centres).T).argmax(1)
+        members = np.eye(len(centres), dtype=np.float32)[nearest] * weights[:, None]
+        centres = members.T @ vectors
+    return members
