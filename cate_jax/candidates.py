@@ -7,6 +7,7 @@ import scipy.sparse
 from jaxtyping import Bool, Float
 
 from topic_core import Corpus, Mentions, Vocabulary
+from topic_core.vectors import unit_rows
 
 _CONJUNCTIONS = ("and", "or", "und", "oder", "et", "ou", "y")
 _LISTED_SHARE = 0.005  # of a term's uses
@@ -67,16 +68,18 @@ def coordinations(corpus: Corpus, groups: Sequence[np.ndarray]) -> Float[np.ndar
     return _partner_counts(sides, partners, groups, len(vocabulary))
 
 
-def listed_beside(corpus: Corpus, groups: Sequence[np.ndarray]) -> Bool[np.ndarray, "vocab group"]:
-    """Tell which terms stand in lists with a term of each group.
+def listed_beside(
+    corpus: Corpus, groups: Sequence[np.ndarray], commas: bool
+) -> Bool[np.ndarray, "vocab group"]:
+    """Tell which terms are often joined to a term of each group, or also parted from it by commas.
 
     Commas are gone from the tokens. But only in a list do two terms follow each other both ways.
     """
-    tokens, size = corpus.tokens, len(corpus.vocabulary)
-    orders = (tokens[:-1], tokens[1:]), (tokens[1:], tokens[:-1])
-    both_ways = np.minimum(*(_partner_counts(*order, groups, size) for order in orders))
-    least = np.maximum(_LISTED_SHARE * np.bincount(tokens, minlength=size), 2)
-    return coordinations(corpus, groups) + both_ways >= least[:, None]
+    tokens, size, joined = corpus.tokens, len(corpus.vocabulary), coordinations(corpus, groups)
+    if commas:
+        orders = (tokens[:-1], tokens[1:]), (tokens[1:], tokens[:-1])
+        joined += np.minimum(*(_partner_counts(*order, groups, size) for order in orders))
+    return joined >= np.maximum(_LISTED_SHARE * np.bincount(tokens, minlength=size), 2)[:, None]
 
 
 def _partner_counts(
@@ -86,6 +89,6 @@ def _partner_counts(
     members = np.zeros((size, len(groups)), np.float32)
     for column, group in enumerate(groups):
         members[group, column] = 1
-    wanted = members.any(1)[terms]
+    wanted = members.sum(1)[terms] > 0
     entries = (np.ones(np.count_nonzero(wanted), np.float32), (partners[wanted], terms[wanted]))
     return scipy.sparse.csr_array(entries, shape=(size, size)) @ members

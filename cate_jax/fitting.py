@@ -125,7 +125,7 @@ def fit(
                     reader,
                     corpus,
                     config.encoder_bytes,
-                    by_vocabulary=long,
+                    by_vocabulary=bool(long),
                     vectors=given,
                     progress=progress,
                 ).knowing(named)

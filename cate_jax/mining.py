@@ -119,7 +119,8 @@ def mine_features(
         )
         lists = [terms[:count] for terms in ranked]
         if config.selection == "rank_product":
-            tables, empty = (words, space.specificity, category_vectors), [[] for _ in categories]
+            tables = (words, space.specificity, category_vectors)
+            empty: list[list[int]] = [[] for _ in categories]
             lists = chosen or select_by_rank(found, *tables, empty, count, config.shortlist)
         rows = [np.searchsorted(found.ids, terms).tolist() for terms in lists]
         coherence = topic_npmi(found.passages.T, rows)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.candidates import listable_terms, listed_beside
+from cate_jax.candidates import listable_terms
 from cate_jax.passages import Passages
 from topic_core import Corpus, InputError, Mentions
 
@@ -28,7 +28,6 @@ class Occurrences:
     counts: scipy.sparse.csr_array  # passage x vocab
     mentioned: Float[np.ndarray, "passage category"]
     with_name: Float[np.ndarray, "candidate category"]  # share of its passages that hold the name
-    coordinated: Bool[np.ndarray, "candidate category"]
     holds_name: Int[np.ndarray, "candidate"]  # the category whose name is in the phrase, or -1
     barred: Bool[np.ndarray, "candidate category"]  # not to be listed, or used as a marker
 
@@ -64,7 +63,6 @@ def count_occurrences(
         mentioned=mentioned,
         with_name=(passages @ (named / np.maximum(named.sum(1, keepdims=True), 1)) + 1)
         / (spread[ids, None] + 3).astype(np.float32),
-        coordinated=listed_beside(corpus, [found.seeds for found in mentions])[ids],
         holds_name=np.where(is_mention[ids].any(1), is_mention[ids].argmax(1), -1),
         barred=np.zeros((len(ids), len(mentions)), bool) if barred is None else barred[ids],
     )

@@ -16,9 +16,9 @@ from topic_core.labelling import Labels
 from topic_core.metrics import pairwise_npmi
 
 _BACKGROUND = 0.6
-_PURITY_POWER, _LEAST_SHARE = 8, 0.3
+_PURITY_POWER, _LEAST_PURITY = 8, 0.3
 _COHERENCE_WEIGHT = 4.0
-_USUAL_COMPANY, _SIBLING_POWER = 0.5, 3  # the share of a term's passages that have the name
+_USUAL_COMPANY = 0.5  # the share of a term's passages that have the name
 _LEAST_SUPPORT = 1.5  # passages
 
 
@@ -106,16 +106,18 @@ def select_by_evidence(
 ) -> list[list[int]]:
     """Return up to `count` term ids a category, best first.
 
-    A term must be close to its category. It must also come with the name if the category goes by
-    mentions, and all the more if it may be a sibling.
+    A term must be close to its category, come with the name as far as the category's documents
+    do, and be no sibling of the name.
     """
     found, holds = features.found, features.found.holds_name[:, None]
     allowed = ~found.barred & ((holds < 0) | (holds == np.arange(len(category_vectors))))
     closeness = features.closeness(space.word_vectors, category_vectors) ** config.closeness_weight
     # "Wheat" is listed beside "grain" too, but unlike a sibling it mostly comes with the name.
     company = np.minimum(found.with_name / _USUAL_COMPANY, 1)
-    power = labels.anchoring + _SIBLING_POWER * features.siblings(space.word_vectors)
-    fitness = allowed * closeness * company**power
+    joined, listed = features.siblings(space.word_vectors) & (company < 1)
+    # Only a name that is used enough can tell such a term from a sibling.
+    doubt = np.where(labels.anchoring > 0.5, np.where(listed, company**2 / 2, 1), ~joined)
+    fitness = allowed * closeness * company**labels.needs_name * doubt
     return rank_terms(found, labels.members, fitness, space.specificity, count, config.pure_enough)
 
 
@@ -130,11 +132,12 @@ def rank_terms(
     """Rank by `fitness`, class share, passages reached, breadth, and how well a term reads."""
     share, support = class_shares(found, labels, _BACKGROUND)
     chance = 1 / (labels.shape[1] if labels.shape[1] > 1 else 1 + _BACKGROUND)
-    purity = np.clip((share - chance) / (1 - chance), 0, pure_enough)
+    purity = (share - chance) / (1 - chance)
     # A short list is better than one padded with terms that any category could claim.
-    supported = (share >= max(_LEAST_SHARE, 1.2 * chance)) & (support >= _LEAST_SUPPORT)
+    supported = (purity >= _LEAST_PURITY) & (support >= _LEAST_SUPPORT)
     plain = _readability(found.corpus.vocabulary) / np.maximum(specificity, 1e-3)
-    scores = supported * fitness * purity**_PURITY_POWER * support * plain[found.ids, None]
+    scores = supported * fitness * support * plain[found.ids, None]
+    scores *= np.minimum(purity, pure_enough) ** _PURITY_POWER
     lists = []
     for category, pool in enumerate(top_rows(scores, 6 * max(count, 10)).T):
         pool = pool[scores[pool, category] > 0]

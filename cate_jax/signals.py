@@ -100,18 +100,25 @@ class Features:
             learned if meanings is None else np.sqrt(learned * (closeness(meanings[ids]) + _UNREAD))
         )
 
-    def siblings(self, word_vectors: np.ndarray) -> Bool[np.ndarray, "candidate category"]:
+    def siblings(self, word_vectors: np.ndarray) -> Bool[np.ndarray, "2 candidate category"]:
         """Mark likely others of a name's kind, as "corn" is to "cotton", and their phrases.
 
-        They are used like the name, and are listed beside it or beside another sibling.
+        They are used like the name. The first table has those that "and" or "or" joins to it, and
+        the second also those that stand in a list with it, or with one of those.
         """
         found, words = self.found, self.centred(word_vectors)
         alike = unit_rows(words[found.ids]) @ self.name_directions(words).T > _SIBLING_COSINE
-        near = alike & found.coordinated
-        listed = listed_beside(found.corpus, [found.ids[own] for own in near.T])[found.ids]
-        marks = np.zeros((len(words), alike.shape[1]), np.float32)
-        marks[found.ids] = (near | (alike & listed)) & (found.holds_name < 0)[:, None]
-        return self.vocabulary.contains[found.ids] @ marks > 0
+        alike &= (found.holds_name < 0)[:, None]
+
+        def beside(groups: Sequence[np.ndarray], commas: bool) -> np.ndarray:
+            return alike & listed_beside(found.corpus, groups, commas)[found.ids]
+
+        seeds = [mention.seeds for mention in found.mentions]
+        near = beside(seeds, commas=True)
+        marks = np.zeros((2, len(words), alike.shape[1]), np.float32)
+        marks[0, found.ids] = beside(seeds, commas=False)
+        marks[1, found.ids] = near | beside([found.ids[own] for own in near.T], commas=True)
+        return np.stack([self.vocabulary.contains[found.ids] @ own > 0 for own in marks])
 
     def signals(
         self,
@@ -127,9 +134,10 @@ class Features:
         if cosines is None:
             cosines = unit_rows(words) @ directions.T
         if category_vectors is not None:
-            directions = unit_rows(
-                directions + unit_rows(category_vectors - self._middle(word_vectors))
-            )
+            # A category that neither the corpus nor an encoder knows has learned nothing.
+            known = directions.any(1, keepdims=True) | (self.term_meanings is not None)
+            trained = unit_rows(category_vectors - self._middle(word_vectors))
+            directions = unit_rows(directions + known * trained)
         by_corpus = learned @ directions.T
         return Signals(
             encoder_vectors=encoded,

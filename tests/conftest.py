@@ -126,7 +126,7 @@ def fitted(themed):
 
 
 def write_encoder(folder, seed=0, spread=0.02, files=None, width=32):
-    """Write a two-layer BERT in sentence-transformers' layout. A theme's words have like vectors."""
+    """Write a two-layer BERT in sentence-transformers' layout. A theme's words are alike."""
     random, special = np.random.default_rng(seed), ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
     themes = [[name, SYNONYMS[name], *"_".join(terms).split("_")] for name, terms in THEMES.items()]
     words = [*special, *(word for theme in themes for word in theme), "query", "passage", ":"]

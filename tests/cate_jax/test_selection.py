@@ -3,6 +3,8 @@ import dataclasses
 import numpy as np
 import pytest
 
+import cate_jax
+from cate_jax import rank_product
 from cate_jax.specificity import from_contexts
 
 

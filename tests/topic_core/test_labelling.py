@@ -123,7 +123,7 @@ def corpus_signals(cuts_across):
     else:  # as "world" is said in passing in sport
         mentions = np.roll(themes, 1, axis=1) * (random.random((size, 3)) < 0.05)
     near = vectors[:, :3] + 0.3 * random.normal(size=(size, 3))
-    terms = scipy.sparse.csr_array(unit_rows(random.random((size, 50)) < 0.1))
+    terms = scipy.sparse.csr_array(unit_rows(1.0 * (random.random((size, 50)) < 0.1)))
     lengths, mentions = np.full(size, 50), mentions.astype("f4")
     signals = Signals(vectors, vectors, terms, lengths, near, 0 * near, 0 * near, *[mentions] * 2)
     return signals, truth.argmax(1)

@@ -81,7 +81,7 @@ def read_checkpoint(folder: Path, precision: str) -> Checkpoint:
         embeddings=tensors["embeddings.word_embeddings.weight"],
         tokenizer=tokenizer,
         lowercase=reading.get("do_lower_case", False),
-        most_tokens=min(reading.get("max_seq_length") or np.inf, architecture.positions),
+        most_tokens=min(filter(None, [reading.get("max_seq_length"), architecture.positions])),
         poolings=_poolings(pooling),
         pools_prompt=pooling.get("include_prompt", True),
         projections=tuple(_projection(path) for kind, path in modules if kind == "Dense"),

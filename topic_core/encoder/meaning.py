@@ -170,7 +170,7 @@ def read_corpus(
         if not most:
             rows = _sample(shuffled, text, _SAMPLE_SHARE * budget)
         vectors = _encode(
-            reader, [excerpt(text(row), most or _LEAST_BYTES) for row in rows], progress
+            reader, [excerpt(text(row), most or _LEAST_BYTES) for row in rows.tolist()], progress
         )
     common = np.flatnonzero(~vocabulary.is_stop)[: max(budget // _BYTES_A_TERM, 1) if reader else 0]
     terms = [vocabulary.terms[term] for term in common]

@@ -35,10 +35,8 @@ def pack(texts: Sequence[Sequence[int]], length: int, slots: int) -> Rows:
 
     within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     places = np.repeat(rows, sizes), np.repeat(starts, sizes) + within
-    packed = Rows(
-        *(np.full((len(held), length), blank, np.int32) for blank in (0, 0, -1)),
-        owners=np.full((len(held), slots), -1),
-    )
+    blanks = ((length, 0), (length, 0), (length, -1), (slots, -1))
+    packed = Rows._make(np.full((len(held), width), blank, np.int32) for width, blank in blanks)
     packed.tokens[places] = [token for text in texts for token in text]
     packed.positions[places], packed.slots[places] = within, np.repeat(numbers, sizes)
     packed.owners[rows, numbers] = np.arange(len(texts))

@@ -34,6 +34,7 @@ def nearness(signals: Signals, settings: LabelSettings) -> _Table:
     by_encoder, by_corpus = contrasted(signals.by_encoder), contrasted(signals.by_corpus)
     leads = by_encoder.any() and not signals.approximate
     meaning = scaled(by_encoder + (settings.corpus_weight if leads else 1) * by_corpus)
+    # Words are evened out by half, as a rare one would otherwise outweigh all else.
     return scaled(meaning + settings.name_word_weight * contrasted(signals.name_words, 0.5))
 
 
@@ -72,7 +73,9 @@ def burstiness(mentions: _Table, lengths: np.ndarray) -> Float[np.ndarray, "cate
     return np.maximum(by_chance - (mentions > 0).sum(0), 0) / (by_chance + _PRIOR_DOCUMENTS)
 
 
-def anchoring(signals: Signals, themes: _Table, threshold: float) -> Float[np.ndarray, "category"]:
+def anchoring(
+    signals: Signals, themes: _Table, settings: LabelSettings
+) -> Float[np.ndarray, "category"]:
     """Return how far each category is to go by mentions rather than by meaning, from 0 to 1.
 
     It does where `themes`, the labels by meaning, put elsewhere the documents that dwell on its
@@ -82,10 +85,19 @@ def anchoring(signals: Signals, themes: _Table, threshold: float) -> Float[np.nd
     named = signals.mentions > 0
     alone = named & (named.sum(1, keepdims=True) == 1)
     missed = (alone * (1 - themes)).sum(0) / (alone.sum(0) + _PRIOR_DOCUMENTS)
+    missed += settings.lone_miss / themes.shape[1] ** 2  # with few rivals there is no elsewhere
     conflict = missed * burstiness(signals.mentions, signals.lengths)
     usual = np.average(conflict, weights=how_known(signals) + 1e-9)
     pooled = np.maximum((conflict + usual) / 2, usual)
-    return expit(_STEEPNESS * np.log(pooled / threshold + 1e-9)).astype(np.float32)
+    return expit(_STEEPNESS * np.log(pooled / settings.anchor_threshold + 1e-9)).astype(np.float32)
+
+
+def spelled_out(mentions: _Table, near: _Table) -> Float[np.ndarray, "category"]:
+    """Return the share of a name's n nearest documents that are among the n that use it."""
+    named = mentions > 0
+    pairs = zip(named.T, near.T, strict=True)
+    hits = [own[np.argsort(-scores)[: own.sum()]].sum() for own, scores in pairs]
+    return (hits / (named.sum(0) + 1)).astype(np.float32)
 
 
 def how_known(signals: Signals) -> Float[np.ndarray, "category"]:

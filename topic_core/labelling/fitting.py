@@ -20,6 +20,7 @@ from topic_core.labelling.evidence import (
     mention_odds,
     nearness,
     scaled,
+    spelled_out,
 )
 from topic_core.labelling.graph import neighbour_graph, spread_scores
 from topic_core.labelling.model import ABSENT, Problem, State, Weights, settle
@@ -36,6 +37,7 @@ class Labels(NamedTuple):
     in_scope: Float[np.ndarray, "document"]  # that it has one
     members: Float[np.ndarray, "document category"]  # the labels of those that show what it is
     anchoring: Float[np.ndarray, "category"]  # 0 where it went by meaning, 1 by mentions
+    needs_name: Float[np.ndarray, "category"]  # how far its documents can be expected to use it
     nearness: Float[np.ndarray, "document category"]  # to the names, in standard deviations
 
 
@@ -50,41 +52,53 @@ def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> La
     near = nearness(signals, settings)
     around = scaled(spread_scores(graph, near, settings.spread))
     # Neighbours share a subject, but seldom a mood. They count as far as their nearness agrees.
-    smooth = (
-        max(np.mean(near * (graph @ near)), 0) / settings.smooth_agreement
-    ) ** settings.smooth_power
+    agreement = max(np.mean(near * (graph @ near)), 0)
+    smooth = (agreement / settings.smooth_agreement) ** settings.smooth_power
     meaning = settings.meaning_weight * near
     meaning += settings.spread_weight * (smooth * around + max(1 - smooth, 0) * near)
+    typical = expit(around)
     passes = _Passes(vectors, signals.terms, graph, near.shape[1], smooth, settings)
-    by_meaning = expit(around)
-    themes = softmax(passes.run(settings.first_sharpness * meaning, meaning, by_meaning), 1)
+    themes = softmax(passes.run(settings.first_sharpness * meaning, meaning, typical), 1)
 
-    anchored = anchoring(signals, themes, settings.anchor_threshold)
+    anchored = anchoring(signals, themes, settings)
     mentioned = signals.mentions / (signals.mentions + 1)
     mentioned *= settings.mention_weight * mention_odds(mentioned, themes)
     # Where a name is hardly used, the documents nearest to it stand in for those that use it.
     stand_ins = (1 - how_known(signals)) ** 3 * np.maximum(around - settings.clearly_near, 0)
     anchors = np.sqrt(signals.anchors + stand_ins)
     evidence = (1 - anchored) * (meaning + mentioned) + anchored * settings.anchor_weight * anchors
-    holds_name = np.minimum(anchors, 1)
-    teaching = by_meaning ** (1 - anchored) * (holds_name + 1e-3) ** (
-        settings.anchor_power * anchored
-    )
     # A category of which nothing is known must not win documents by drifting.
     evidence += ABSENT * ~(near.any(0) | anchors.any(0) | ~near.any())
+    holds_name = np.minimum(anchors, 1)
+    by_anchors = (holds_name + 1e-3) ** (settings.anchor_power * anchored)
+    teaching = typical ** (1 - anchored) * by_anchors
     start = evidence + (1 - anchored) * (settings.first_sharpness - 1) * meaning
-    logits = passes.run(start, evidence, teaching)
+    labels = softmax(passes.run(start, evidence, teaching), 1)
 
-    labels = softmax(logits, 1)
-    claimed = labels * np.maximum(teaching, by_meaning)
+    claimed = labels * np.maximum(teaching, typical)
     unclaimed = np.maximum(1 - claimed.sum(1), 0)
     others = spherical_clusters(vectors, unclaimed, settings.other_themes, seed)
+    # If almost all of a name's nearest documents use it, one that does not is about a neighbour.
+    needs_name = np.maximum(
+        anchored, spelled_out(signals.mentions, around) ** settings.spelled_power
+    )
+    support = around + holds_name - needs_name * settings.anchor_weight * (1 - holds_name)
+    margin = _lead_over_others(passes, claimed, others, evidence)
+    in_scope = expit(settings.margin_weight * margin + (labels * support).sum(1))
+    members = labels * (1 - needs_name * (1 - holds_name)) ** settings.anchor_power
+    members *= in_scope[:, None] ** (1 - anchored)
+    return Labels(labels, in_scope, members, anchored, needs_name, near)
+
+
+def _lead_over_others(
+    passes: "_Passes", claimed: np.ndarray, others: np.ndarray, evidence: np.ndarray
+) -> Float[np.ndarray, "document"]:
+    """Return the log-odds of the categories against unnamed themes, which have no evidence."""
     start, evidence = np.hstack([claimed, others]), np.hstack([evidence, 0 * others])
-    among_all = passes.run(np.log(start + 1e-9), evidence, np.ones_like(evidence))
-    named, unnamed = np.split(among_all, [labels.shape[1]], axis=1)
-    margin = logsumexp(named, 1) - logsumexp(unnamed, 1)
-    in_scope = expit(settings.margin_weight * margin + (labels * (around + holds_name)).sum(1))
-    return Labels(labels, in_scope, labels * teaching**anchored, anchored, near)
+    # Neighbours would hold a theme in the category that it starts in.
+    logits = passes.run(np.log(start + 1e-9), evidence, np.ones_like(evidence), graph=False)
+    named, unnamed = np.split(logits, [claimed.shape[1]], axis=1)
+    return logsumexp(named, 1) - logsumexp(unnamed, 1)
 
 
 class _Passes:
@@ -116,10 +130,13 @@ class _Passes:
             jax.device_put(SparseMatrix.end_to_end([graph], (rows, rows))),
         )
 
-    def run(self, start: np.ndarray, evidence: np.ndarray, teaching: np.ndarray) -> np.ndarray:
+    def run(
+        self, start: np.ndarray, evidence: np.ndarray, teaching: np.ndarray, graph: bool = True
+    ) -> np.ndarray:
         """Return the logits that the rounds lead to."""
         tables = zip((start, evidence, teaching), (ABSENT, ABSENT, 0), strict=True)
         padded: list[Any] = [pad_to(t.astype(np.float32), self.shape, blank) for t, blank in tables]
         problem = Problem(*padded[1:], *self.fixed)
-        logits = np.asarray(settle(State(padded[0]), problem, self.weights, self.rounds).logits)
+        weights = self.weights if graph else self.weights._replace(neighbours=0.0)
+        logits = np.asarray(settle(State(padded[0]), problem, weights, self.rounds).logits)
         return logits[: len(start), : start.shape[1]]

@@ -25,7 +25,10 @@ class LabelSettings:
         4.0, "Weight of a mention, in a category that goes by mentions.", minimum=0
     )
     anchor_threshold: float = setting(
-        0.09, "Conflict between themes and mentions past which mentions lead.", minimum=1e-6
+        0.1, "Conflict between themes and mentions past which mentions lead.", minimum=1e-6
+    )
+    lone_miss: float = setting(
+        0.5, "Share of its mentions that themes are taken to miss, for a lone name.", minimum=0
     )
     anchor_power: float = setting(
         3.0, "How much less a partial mention teaches such a category than a whole one.", minimum=0
@@ -57,6 +60,9 @@ class LabelSettings:
         10, "Unnamed themes that compete for texts, which gives in_scope.", minimum=1, maximum=100
     )
     margin_weight: float = setting(0.15, "Weight of the lead over those, in in_scope.", minimum=0)
+    spelled_power: float = setting(
+        12.0, "The higher, the more surely a name must be used for its lack to count.", minimum=1
+    )
     student_penalty: float = setting(0.3, "Penalty on the final classifier's weights.", minimum=0)
 
     def __post_init__(self) -> None:

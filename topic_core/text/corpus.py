@@ -128,12 +128,14 @@ class Corpus:
         """Return the corpus with these words or phrases as terms, wherever they occur at all."""
         vocabulary = self.vocabulary
         wanted = vocabulary.spell(terms)
-        ids = [vocabulary.index.get(term) for term in wanted]
-        if all(
-            term in vocabulary.kept
-            or (index is not None and (term in STOP_WORDS or not vocabulary.is_stop[index]))
-            for term, index in zip(wanted, ids, strict=True)
-        ):
+
+        def is_term(term: str) -> bool:
+            index = vocabulary.index.get(term)
+            if index is None or (" " in term and term not in vocabulary.phrases):
+                return False  # `new_york` is a term even where "new york" is not joined
+            return term in STOP_WORDS or not vocabulary.is_stop[index]
+
+        if all(term in vocabulary.kept or is_term(term) for term in wanted):
             return self
         return assemble_corpus(
             self.words, vocabulary.settings, [*vocabulary.kept, *wanted], self.texts
