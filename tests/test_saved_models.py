@@ -14,8 +14,8 @@ TEXTS = ["goal keeper referee", "garlic butter oven", "comet orbit galaxy"]
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_cate(folder, themed):
-    result = cate_jax.load(folder / "cate")
+def test_cate(folder, themed, tiny_encoder):
+    result = cate_jax.load(folder / "cate", tiny_encoder if folder.name == "2" else None)
     assert result.predict(TEXTS).labels == ["football", "cooking", "astronomy"]
     assert len(result.documents.labels) == 150
     assert result.remine(add="sailing").topics["sailing"][0] in themed.terms["sailing"]
@@ -26,6 +26,27 @@ def test_seanmf(folder):
     model = seanmf_jax.load(folder / "seanmf")
     for text, label in zip(TEXTS, model.predict(TEXTS), strict=True):
         assert set(text.split()) & set(model.top_terms()[label])
+
+
+@pytest.mark.parametrize(
+    ("folder", "initials"),
+    [
+        (
+            FOLDERS[0],
+            "cafaffcfffacfccacacfafacccccaacaccffffcccacaccccfcccaacacccaffafacaccaacfcafffaacacaccc"
+            "caccccccacafcacaaacfafcffcccccaccccfccfcccacccccaccccfcaffcaacc",
+        ),
+        (
+            FOLDERS[-1],
+            "fafaffcfffaffcaacfafafaccacfaafaaaffffacfafacfcaffccaacacccaffafaaacaaacfaafffaaaafafac"
+            "facccacaacafcacaaafffffffaffccaccacffafcfaacafcfacfacfcaffcaafc",
+        ),
+    ],
+)
+def test_format_1_picks_the_categories_that_it_picked(folder, initials, tmp_path):
+    cate_jax.load(folder / "cate").save(tmp_path / "again")
+    for path in (folder / "cate", tmp_path / "again"):
+        assert "".join(label[0] for label in cate_jax.load(path).documents.labels) == initials
 
 
 def test_a_model_does_not_name_the_folder_that_it_was_saved_in(fitted, tmp_path):
