@@ -145,7 +145,11 @@ class Meaning:
 
 def _parts(category: Category) -> list[list[str]]:
     parts = ([category.name], category.seeds, [category.description] * bool(category.description))
-    return [[text.replace("_", " ").rstrip("* ") for text in part] for part in parts if part]
+    return [
+        [excerpt(text.replace("_", " ").rstrip("* "), MOST_BYTES) for text in part]
+        for part in parts
+        if part
+    ]
 
 
 def read_corpus(
