@@ -269,7 +269,7 @@ def _positive(count: int) -> int:
     return count
 
 
-def load(folder: str | os.PathLike[str], encoder: EncoderChoice | None = None) -> Result:
+def load(folder: str | os.PathLike[str], encoder: EncoderChoice = "auto") -> Result:
     """Read a model that `Result.save` or the command line wrote.
 
     Its encoder is found again by name when it is needed. Give `encoder` if that was an object, or

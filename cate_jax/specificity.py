@@ -45,6 +45,12 @@ def with_new_terms(
     known, reported = np.log(estimated[old]), np.log(specificity[old])
     scale = reported.std() / (known.std() + 1e-9)
     specificity[new] = np.exp(reported.mean() + scale * (np.log(estimated[new]) - known.mean()))
+    vocabulary = passages.corpus.vocabulary
+    for term in new[vocabulary.counts[new] == 0]:  # it occurs only inside phrases
+        phrases = vocabulary.contains[:, [term]].nonzero()[0]
+        specificity[term] = np.average(
+            specificity[phrases], weights=vocabulary.counts[phrases] + 1e-9
+        )
     return specificity
 
 

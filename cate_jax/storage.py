@@ -10,6 +10,7 @@ from cate_jax.config import Config
 from cate_jax.space import Space
 from cate_jax.topics import Topic
 from topic_core import InputError, load_model, save_model
+from topic_core.encoder.choosing import NONE, keyword
 from topic_core.encoder.meaning import Meaning
 from topic_core.encoder.reader import EncoderChoice
 from topic_core.model_folder import SavedModel, reported_as_damage
@@ -45,15 +46,22 @@ def save(result: "Result", folder: str | os.PathLike[str]) -> None:
     save_model(folder, "cate", arrays, space.vocabulary, details)
 
 
-def load_fields(folder: str | os.PathLike[str], encoder: EncoderChoice | None) -> dict[str, Any]:
+def load_fields(folder: str | os.PathLike[str], encoder: EncoderChoice) -> dict[str, Any]:
     """Return the fields of the `Result` that was saved."""
     model = load_model(folder, "cate")
     with reported_as_damage(user_path(folder) / "model.json"):
         fields = _fields(_from_format_1(model) if model.version == 1 else model)
-    if encoder is not None:
-        space = fields["space"]
+    space, said = fields["space"], keyword(encoder)
+    if said == NONE and space.reads_names:
+        raise InputError(
+            f"The model in {folder} was fitted with the encoder {space.meaning.reader.source}, "
+            "and cannot do without it. Fit it again with --encoder=none."
+        )
+    if not said:
         if not space.reads_names:
-            raise InputError(f"The model in {folder} was fitted without an encoder. Give it none.")
+            raise InputError(
+                f"The model in {folder} was fitted without an encoder, and takes none."
+            )
         meaning = dataclasses.replace(space.meaning, reader=space.meaning.reader.replaced(encoder))
         fields["space"] = dataclasses.replace(space, meaning=meaning)
     return fields

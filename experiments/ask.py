@@ -65,7 +65,7 @@ def main(arguments: Sequence[str]) -> None:
     files = FileOptions(label_values=ask.label_values)
     inputs = Inputs(files, RunOptions(categories=ask.categories), Timer())
     with inputs.timer("load"):
-        result = cate_jax.load(ask.model, ask.encoder or None)
+        result = cate_jax.load(ask.model, ask.encoder)
         if remines or ask.tree:
             inputs.recall_columns(user_path(ask.model))
 

@@ -15,7 +15,7 @@ TEXTS = ["goal keeper referee", "garlic butter oven", "comet orbit galaxy"]
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_cate(folder, themed, tiny_encoder):
-    result = cate_jax.load(folder / "cate", tiny_encoder if folder.name == "2" else None)
+    result = cate_jax.load(folder / "cate", tiny_encoder if folder.name == "2" else "none")
     assert result.predict(TEXTS).labels == ["football", "cooking", "astronomy"]
     assert len(result.documents.labels) == 150
     assert result.remine(add="sailing").topics["sailing"][0] in themed.terms["sailing"]

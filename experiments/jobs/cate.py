@@ -64,7 +64,7 @@ def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Out
 def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs:
     timer = Timer()
     with timer("load"):
-        result = cate_jax.load(model, encoder or None)
+        result = cate_jax.load(model, encoder)
     with timer("label"):
         labelled = result.predict(texts, progress=progress)
     return Outputs(

@@ -111,6 +111,8 @@ def test_a_model_refuses_other_weights_by_name(themed, make_encoder, tmp_path):
     make_encoder(folder, seed=1)
     with pytest.raises(InputError, match=r"fitted with the encoder .*mine.*other weights"):
         cate_jax.load(tmp_path / "model").predict(["oven"])
+    with pytest.raises(InputError, match="cannot do without it"):
+        cate_jax.load(tmp_path / "model", "none")
     moved = cate_jax.load(tmp_path / "model", encoder=tmp_path / "moved")
     assert moved.predict(["oven"]).labels == ["cuisine"]
 

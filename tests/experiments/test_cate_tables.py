@@ -10,11 +10,12 @@ import cate_jax
 from cate_jax.config import PAPER_SETTINGS
 from experiments.baselines import bert, etm, require
 from experiments.cate_paper.task import Task
-from experiments.tables import TABLES, Table
+from experiments.tables import TABLES, Table, cate_labelling
 from experiments.tables.__main__ import main
 from experiments.tables.cate_ablation import variants
 from experiments.tables.writer import markdown, write_tables
 from topic_core import InputError
+from topic_core.labelling import LabelSettings
 
 
 @pytest.fixture(scope="module")
@@ -168,3 +169,11 @@ def test_help_lists_every_table_without_heavy_imports():
     code += "; assert not {'jax', 'numpy'} & set(sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert all(name in done.stdout for name in TABLES)
+
+
+def test_the_labelling_table_has_a_row_for_each_setting(table, tiny_encoder):
+    assert set(vars(LabelSettings())) <= set(cate_labelling.LABELLING)
+    names = ["nearest name", "defaults", "random vectors", "no encoder", "closeness_weight"]
+    rows = table("cate_labelling", encoder=tiny_encoder, methods=",".join(names))
+    assert list(rows) == names and rows["closeness_weight"]["Set to"] == "closeness_weight=0.0"
+    assert all(float(row["Macro-F1"]) > 0.9 for row in rows.values())

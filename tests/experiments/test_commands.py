@@ -136,7 +136,7 @@ def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys
         'categories = ["Football", "cooking: garlic, oven", "astronomy"]\nnum_terms = 5\nseed = 9\n'
     )
     (tmp_path / "mine.toml").write_text(settings)
-    flags = [f"--corpus={corpus}", f"--output={tmp_path}", "--seed=0", *QUICK]
+    flags = [f"--corpus={corpus}", f"--output={tmp_path}", "--seed=0", "--encoder=none", *QUICK]
     run.main([f"--config={tmp_path / 'mine.toml'}", *flags])
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["settings"]["num_terms"], metrics["settings"]["seed"]) == (5, 0)
@@ -164,7 +164,8 @@ def test_a_config_file_sets_flags_and_flags_override_it(corpus, tmp_path, capsys
         (["--progress", "--noprogress"], "more than once"),
         (["--output=~no-such-user/x"], "names no user"),
         (["--categories=cooking: oven, sailing: Oven"], "'oven' is given twice"),
-        (["--categories=cooking: olive oil, sailing"], "'olive oil' does not occur"),
+        (["--categories=cooking, sailingg"], "'sailingg' looks like a typing error"),
+        (["--categories=cooking", "--encoder=own/absent"], "cannot be had"),
     ],
 )
 def test_mistakes_get_a_message_and_write_nothing(corpus, tmp_path, flags, message):
@@ -204,7 +205,7 @@ def test_the_benchmark_gives_the_peers_the_same_text(corpus, tmp_path, monkeypat
     monkeypatch.chdir(ROOT)
     flags = ["--suite=cate", f"--corpus={corpus}", "--categories=cooking, astronomy: milky way"]
     benchmark.main([*flags, f"--authors_binary={peer}", f"--output={tmp_path / 'rows.json'}"])
-    *_, ours, gensim, authors = json.loads((tmp_path / "rows.json").read_text())["cate"]
+    *_, ours, _, gensim, authors = json.loads((tmp_path / "rows.json").read_text())["cate"]
     assert gensim["times_ours"] == pytest.approx(gensim["seconds"] / ours["seconds"])
     assert authors["program"] == "authors' C"
     assert (tmp_path / "names").read_text() == "cooking\nastronomy milky_way\n"

@@ -32,6 +32,7 @@ def counts(*arguments, **settings):
         " United States , britain: london | pound sterling,",
         ["United States", "britain:london|pound sterling"],
         {"United States": [], "britain": ["london", "pound sterling"]},
+        '["United States", {"name": "britain", "seeds": ["london", "pound sterling"]}]',
         EXPECTED,
     ],
 )
@@ -55,7 +56,13 @@ def test_files_of_names(tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "message"),
-    [("oil, OIL", "twice"), ("a: x, b: X", "twice"), (" , ", "No category"), ("oil, ?", "no word")],
+    [
+        ("oil, OIL", "twice"),
+        ("a: x, b: X", "twice"),
+        (" , ", "No category"),
+        ("oil, ?", "no word"),
+        ('["oil", "gas', "JSON"),
+    ],
 )
 def test_bad_names(names, message):
     with pytest.raises(InputError, match=message):
@@ -80,6 +87,8 @@ def test_a_stop_word_can_be_a_name():
     "pair",
     [
         ("tax", "taxes"),
+        ("menu", "menus"),
+        ("ad", "ads"),
         ("policy", "policies"),
         ("movie", "movies"),
         ("business", "businesses"),

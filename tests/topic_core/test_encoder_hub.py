@@ -85,8 +85,14 @@ def test_a_download_that_was_cut_short_is_finished_quietly(hub, tmp_path):
     assert file.is_file() and again.stdout and not again.stderr
 
 
+def test_weights_that_another_program_fetched_are_not_taken_for_the_whole_model(hub, tmp_path):
+    find("own/tiny", hub.server_port, tmp_path)
+    (file := next(tmp_path.glob("*/snapshots/*/modules.json"))).unlink()
+    assert find("own/tiny", hub.server_port, tmp_path).stdout and file.is_file()
+
+
 def test_an_unknown_name_is_an_error(hub, tmp_path):
-    assert "'own/other' is not a folder" in find("own/other", hub.server_port, tmp_path).stderr
+    assert "'own/other' cannot be had" in find("own/other", hub.server_port, tmp_path).stderr
 
 
 def test_a_hub_that_never_answers_is_given_up(tmp_path):

@@ -16,6 +16,8 @@ _IRREGULAR = {
     "person": "people",
     "tooth": "teeth",
 }
+# Most other short words are no pair: "gas" and "ga", "hr" and "hrs".
+_IRREGULAR |= {word: f"{word}s" for word in ("ad", "cd", "ev", "id", "pc", "tv")}
 _IRREGULAR |= {plural: singular for singular, plural in _IRREGULAR.items()}
 # These look like plurals, but are seldom the plural of what is left without the s.
 _OTHER_WORDS = frozenset(
@@ -31,7 +33,7 @@ _ENDINGS = (
     ("(?<=[al])ves", ("f", "ve")),
     ("(?<=[xzho])es", ("", "e")),
     ("(?<=ss)|(?<=us)|(?<=as)|(?<=[xz])|(?<=[cs]h)", ("es",)),
-    ("(?<![siu])s", ("",)),
+    ("(?<!s)s", ("",)),
     ("(?<![aeiou])y", ("ies",)),
     ("ife", ("ives",)),
     ("(?<=[al])f", ("ves",)),

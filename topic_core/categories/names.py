@@ -1,9 +1,9 @@
 """Category names as people type them."""
 
-import contextlib
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -19,6 +19,8 @@ from topic_core.categories.name_lists import (
 from topic_core.errors import InputError
 from topic_core.text.files import format_suffix, read_text, user_path
 from topic_core.text.tokens import normalise_terms
+
+_JSON = re.compile(r'\s*(\[\s*["{]|\{\s*")')
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,9 +62,11 @@ def parse_categories(names: CategoryNames) -> tuple[Category, ...]:
 
 def parse_entries(names: CategoryNames) -> list[Category]:
     """`parse_categories` without its checks: the list may be empty, and terms may repeat."""
-    if isinstance(names, str) and names.lstrip().startswith(("{", "[{")):
-        with contextlib.suppress(ValueError, RecursionError):
+    if isinstance(names, str) and _JSON.match(names):
+        try:
             names = json.loads(names)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The names look like JSON, but are not valid ({error}).") from error
     if isinstance(names, Mapping):
         return [
             _from_fields({"name": name, **(own if isinstance(own, Mapping) else {"seeds": own})})

@@ -3,6 +3,7 @@
 Only the model's name is ever sent.
 """
 
+import contextlib
 import os
 import queue
 import sys
@@ -57,7 +58,7 @@ def find_files(name: str, progress: bool) -> tuple[Path, Source]:
     except Exception as error:  # the hub's client raises those of its HTTP library too
         reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise InputError(
-            f"The encoder {name!r} is not a folder, and cannot be had from Hugging Face ({reason})."
+            f"The encoder {name!r} cannot be had from a folder or from Hugging Face ({reason})."
         ) from error
     return folder, Source(repository, folder.name)
 
@@ -66,13 +67,18 @@ def _cached(repository: str, revision: str) -> Path | None:
     """Return the model's folder in the cache, if a download of it has run to its end."""
     from huggingface_hub import try_to_load_from_cache
 
-    names = (_WEIGHTS, "tokenizer.json")  # another program may have fetched other files
-    found = [try_to_load_from_cache(repository, name, revision=revision) for name in names]
-    return Path(str(found[0])).parent if all(isinstance(own, str) for own in found) else None
+    # Another program may have fetched the weights without the files that say how to pool.
+    modules, *needed = (
+        try_to_load_from_cache(repository, name, revision=revision)
+        for name in ("modules.json", _WEIGHTS, "tokenizer.json")
+    )
+    whole = modules is not None and all(isinstance(path, str) for path in needed)
+    return Path(str(needed[0])).parent if whole else None
 
 
 def _download(repository: str, revision: str, progress: bool) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import EntryNotFoundError
     from tqdm import tqdm
 
     class Hidden(tqdm):
@@ -87,6 +93,9 @@ def _download(repository: str, revision: str, progress: bool) -> Path:
     folder = Path(
         snapshot_download(repository, revision=revision, allow_patterns=_OTHER_FILES, **quiet)
     )
+    if not (folder / "modules.json").is_file():
+        with contextlib.suppress(EntryNotFoundError):  # which the cache then remembers
+            hf_hub_download(repository, "modules.json", revision=folder.name)
     # The weights come last, so that they show a download to be whole.
     hf_hub_download(repository, _WEIGHTS, revision=folder.name, **{} if progress else quiet)
     return folder
@@ -94,13 +103,15 @@ def _download(repository: str, revision: str, progress: bool) -> Path:
 
 def _require_hub(repository: str, revision: str) -> None:
     """Fail within seconds where a download would wait and retry for minutes."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
 
     answers: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
     def ask() -> None:
         try:
-            get_hf_file_metadata(hf_hub_url(repository, "config.json", revision=revision))
+            url = hf_hub_url(repository, _WEIGHTS, revision=revision)
+            if (location := get_hf_file_metadata(url).location) != url:
+                get_session().head(location)  # the weights have a host of their own
             answers.put(None)
         except Exception as error:
             answers.put(error)

@@ -26,6 +26,7 @@ _BYTES_A_TERM = 250  # of the budget
 _CONTEXTS, _CONTEXT_BYTES, _MOST_NAME_TEXTS = 24, 100, 1200
 _CALL_BYTES = 2**18
 _AGREEING_COSINE = 0.9
+_CUTS = (MOST_BYTES, 1100, 550)  # other programs cut a text, often at 256 or 128 tokens
 
 
 class Names(NamedTuple):
@@ -202,9 +203,13 @@ def made_by(reader: Reader, corpus: Corpus, vectors: Float[np.ndarray, "document
     """Tell whether this encoder gives the user's vectors, from some of the shortest documents."""
     rows, text = corpus.words.sample(corpus.repeats), document_text(corpus)
     rows = rows[np.argsort(np.diff(corpus.words.offsets)[rows], kind="stable")[:_CONTEXTS]]
-    own = reader.documents([excerpt(text(row), MOST_BYTES) for row in rows])
-    same_width = own.shape == vectors[rows].shape
-    return same_width and bool(np.median((own * vectors[rows]).sum(1)) > _AGREEING_COSINE)
+    for most in _CUTS:
+        own = reader.documents([excerpt(text(row)[:most], MOST_BYTES) for row in rows])
+        if own.shape != vectors[rows].shape:
+            return False
+        if np.median((own * vectors[rows]).sum(1)) > _AGREEING_COSINE:
+            return True
+    return False
 
 
 def given_vectors(

@@ -53,7 +53,7 @@ class Reader:
 
     def replaced(self, choice: EncoderChoice) -> "Reader":
         """Return a reader of the same weights from another place, or refuse other weights."""
-        other = Reader.open(choice)
+        other = Reader.open(choice, progress=True)
         if self.source.weights:
             same = other.source.weights == self.source.weights
         else:
