@@ -111,7 +111,7 @@ def mine_features(
         labels = label_corpus(signals, config, config.seed)
         del signals
         return_free_memory()
-        classifier = fit_classifier(features, words, labels, config.student_penalty)
+        classifier = fit_classifier(features, words, labels, config)
         return_free_memory()
     with timer("select"):
         ranked = select_by_evidence(

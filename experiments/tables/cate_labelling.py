@@ -54,6 +54,7 @@ LABELLING: dict[str, Any] = {
     "margin_weight": 0.0,
     "spelled_power": 1000.0,
     "student_penalty": 3.0,
+    "confidence_scale": 1.0,
     "pure_enough": 1.0,
     "closeness_weight": 0.0,
 }
@@ -61,12 +62,15 @@ _FIRST_BYTES = 1200  # about the 256 tokens that sentence-transformers reads of 
 
 
 def run(*options: Any) -> Iterator[Table]:
+    import numpy as np
+
     from experiments.cate_paper.mining import make_judge
     from experiments.cate_paper.task import Task
 
     task = Task(*options)
     chosen = task.options.chosen([NEAREST_NAME, *TRAINING, *LABELLING])
-    task.require_labels()
+    truth = task.require_labels()
+    known = truth >= 0
     default, rows, lists = task.fit(task.config), [], {}
     for name in chosen:
         task.announce(f"Row {name}")
@@ -80,13 +84,14 @@ def run(*options: Any) -> Iterator[Table]:
         else:
             result = dataclasses.replace(default, config=config).remine()
         lists[name], numbers = list(result.topics.values()), task.numbered(result.documents.labels)
-        scope = result.documents.in_scope
+        scope, shares = result.documents.in_scope, result.documents.probabilities
         rows.append(
             {
                 "Row": name,
                 "Set to": ", ".join(f"{key}={value}" for key, value in changes.items()),
                 "Macro-F1": task.f1_scores(numbers)["macro_f1"],
-                "Scope error": float(abs(scope - (task.require_labels() >= 0)).mean()),
+                "Scope error": float(abs(scope - known).mean()),
+                "Log loss": -float(np.log(shares[known, truth[known]] + 1e-37).mean()),
             }
         )
     judge = make_judge(task, lists.values())

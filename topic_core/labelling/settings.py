@@ -64,6 +64,9 @@ class LabelSettings:
         12.0, "The higher, the more surely a name must be used for its lack to count.", minimum=1
     )
     student_penalty: float = setting(0.3, "Penalty on the final classifier's weights.", minimum=0)
+    confidence_scale: float = setting(
+        0.5, "Factor on its logits, as the teacher is surer than it is right.", minimum=0.01
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)
