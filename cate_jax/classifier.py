@@ -16,7 +16,7 @@ from cate_jax.features import entry_rows, term_counts, tf_idf
 from cate_jax.signals import Features
 from topic_core import Corpus
 from topic_core.labelling import Labels, LabelSettings
-from topic_core.labelling.student import fit_student
+from topic_core.labelling.student import Student, fit_student
 from topic_core.report.showing import IN_SCOPE
 from topic_core.text.spans import in_parallel
 
@@ -47,7 +47,7 @@ def fit_classifier(
     targets = shares * np.sqrt(shares.mean() / (shares.mean(0) + 1 / len(shares))) * (shares > 0)
     student = fit_student(terms, words, vectors, targets, labels.in_scope, settings.student_penalty)
     scales = np.array([*[settings.confidence_scale] * shares.shape[1], 1], np.float32)
-    student = student._make(part * scales for part in student)
+    student = Student._make(part * scales for part in student)
     weights, by_meaning = np.zeros((2, len(usable), len(student.bias)), np.float32)
     weights[usable] = student.weights
     # A term also acts through the encoder: by the mean logit of the passages that hold it.
