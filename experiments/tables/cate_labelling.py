@@ -53,6 +53,7 @@ LABELLING: dict[str, Any] = {
     "other_themes": 1,
     "margin_weight": 0.0,
     "spelled_power": 1000.0,
+    "lack_weight": 0.0,
     "student_penalty": 3.0,
     "confidence_scale": 1.0,
     "pure_enough": 1.0,

@@ -16,6 +16,7 @@ from scipy.special import expit, logsumexp, softmax
 from topic_core.labelling.evidence import (
     Signals,
     anchoring,
+    burstiness,
     how_known,
     mention_odds,
     nearness,
@@ -84,9 +85,12 @@ def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> La
     )
     support = around + holds_name - needs_name * settings.anchor_weight * (1 - holds_name)
     margin = _lead_over_others(passes, claimed, others, evidence)
-    in_scope = expit(settings.margin_weight * margin + (labels * support).sum(1))
+    scope = settings.margin_weight * margin + (labels * support).sum(1)
     members = labels * (1 - needs_name * (1 - holds_name)) ** settings.anchor_power
-    members *= in_scope[:, None] ** (1 - anchored)
+    members *= expit(scope)[:, None] ** (1 - anchored)
+    # A name that its documents repeat is a subject, and a long text about it would seldom lack it.
+    lacking = (1 - anchored) * burstiness(signals.mentions, signals.lengths) * (1 - holds_name)
+    in_scope = expit(scope - settings.lack_weight * (labels * lacking).sum(1))
     return Labels(labels, in_scope, members, anchored, needs_name, near)
 
 

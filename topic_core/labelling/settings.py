@@ -63,6 +63,9 @@ class LabelSettings:
     spelled_power: float = setting(
         12.0, "The higher, the more surely a name must be used for its lack to count.", minimum=1
     )
+    lack_weight: float = setting(
+        8.0, "What lacking a bursty name takes from the logit of in_scope.", minimum=0
+    )
     student_penalty: float = setting(0.3, "Penalty on the final classifier's weights.", minimum=0)
     confidence_scale: float = setting(
         0.5, "Factor on its logits, as the teacher is surer than it is right.", minimum=0.01
