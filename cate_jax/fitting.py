@@ -9,21 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.algorithm import Keeping, Trained, train
-from cate_jax.candidates import name_vectors
 from cate_jax.config import Config
-from cate_jax.formats import read_pretrained
-from cate_jax.guidance import Guide
-from cate_jax.mining import mine_features, require_evidence
-from cate_jax.objective import Parameters
-from cate_jax.occurrences import count_occurrences, require_candidates, too_small
-from cate_jax.passages import Passages, count_passages
+from cate_jax.embedding.epochs import Keeping, Trained, train
+from cate_jax.embedding.loss import Parameters
+from cate_jax.embedding.space import Space
+from cate_jax.embedding.specificity import estimate_specificity
+from cate_jax.embedding.streams import trained_terms
+from cate_jax.embedding.word2vec_files import read_pretrained
+from cate_jax.labelling.sample import count_occurrences, require_candidates, too_small
+from cate_jax.labelling.signals import Features
 from cate_jax.progress import ProgressBar, show_mentions, show_notice
 from cate_jax.result import Result
-from cate_jax.signals import Features
-from cate_jax.space import Space
-from cate_jax.specificity import estimate_specificity
-from cate_jax.streams import trained_terms
+from cate_jax.selection.candidates import name_vectors
+from cate_jax.selection.guide_terms import Guide
+from cate_jax.selection.mining import mine_features, require_evidence
 from topic_core import (
     CategoryNames,
     Corpus,
@@ -35,16 +34,17 @@ from topic_core import (
     find_mentions,
     parse_categories,
 )
+from topic_core.arrays.on_disk import return_free_memory
 from topic_core.categories.absent import refuse_slips
 from topic_core.categories.forms import terms_to_keep
 from topic_core.categories.mentions import with_forms
 from topic_core.encoder.choosing import NONE, choose_reader, keyword
-from topic_core.encoder.meaning import given_vectors, read_corpus
+from topic_core.encoder.corpus_vectors import given_vectors, read_corpus
 from topic_core.encoder.reader import EncoderChoice, Reader
+from topic_core.reading.texts import Texts
 from topic_core.settings import with_changes
-from topic_core.text.batches import text_batches
-from topic_core.text.store import return_free_memory
-from topic_core.text.texts import Texts
+from topic_core.text.passages import Passages, count_passages
+from topic_core.text.words.batches import text_batches
 
 _LEAST_TOKENS = 200
 _MOST_PASSAGES_A_DOCUMENT = 2

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from cate_jax.algorithm import Progress
+from cate_jax.embedding.epochs import Progress
 from topic_core import Corpus, Mentions
 from topic_core.categories.absent import absent_notes
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from jaxtyping import Float
 
-from cate_jax import exploring, storage
-from cate_jax.algorithm import Snapshot
-from cate_jax.classifier import Classifier, Labelling, label_documents
+from cate_jax import saving
 from cate_jax.config import Config
-from cate_jax.features import term_counts, tf_idf
-from cate_jax.mining import mine, space_for
-from cate_jax.proposing import Proposal, propose_topics
-from cate_jax.revising import (
+from cate_jax.embedding.epochs import Snapshot
+from cate_jax.embedding.space import Space
+from cate_jax.labelling.classifier import Classifier, Labelling, label_documents
+from cate_jax.labelling.features import term_counts, tf_idf
+from cate_jax.queries import neighbours
+from cate_jax.queries.corrections import (
     Rejections,
     all_rejections,
     position_of,
@@ -24,20 +24,21 @@ from cate_jax.revising import (
     with_additions,
     without,
 )
-from cate_jax.space import Space
-from cate_jax.topics import Band, Topic, describe_topics, specificity_bands
-from cate_jax.tree import Tree, TreeNames, mine_tree, parse_tree
+from cate_jax.queries.proposals import Proposal, propose_topics
+from cate_jax.queries.trees import Tree, TreeNames, mine_tree, parse_tree
+from cate_jax.selection.mining import mine, space_for
+from cate_jax.selection.topics import Band, Topic, describe_topics, specificity_bands
 from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
+from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.names import parse_entries
-from topic_core.encoder.meaning import given_vectors
+from topic_core.encoder.corpus_vectors import given_vectors
 from topic_core.encoder.reader import EncoderChoice
-from topic_core.report.showing import Showable
-from topic_core.text.batches import text_batches
+from topic_core.result import Showable
 from topic_core.text.corpus import encode, encode_batches
-from topic_core.vectors import unit_rows
+from topic_core.text.words.batches import text_batches
 
 if TYPE_CHECKING:
-    from topic_core.report.view import View
+    from topic_core.findings.view import View
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -166,17 +167,17 @@ class Result(Showable):
     def nearest_terms(self, term: str, count: int = 10) -> list[tuple[str, float]]:
         """Return the terms whose vectors are nearest, with their cosines."""
         space = self.space.keeping([term])
-        return exploring.nearest_terms(space, space.term_id(term), count)
+        return neighbours.nearest_terms(space, space.term_id(term), count)
 
-    def best_documents(self, name_or_term: str, count: int = 5) -> list[exploring.Example]:
+    def best_documents(self, name_or_term: str, count: int = 5) -> list[neighbours.Example]:
         """Return the corpus's documents that best show a category, or else a term."""
         position = position_of(name_or_term, self.names)
         if position is None:
             space = self.space.keeping([name_or_term])
-            scores = exploring.term_scores(space, space.term_id(name_or_term))
+            scores = neighbours.term_scores(space, space.term_id(name_or_term))
         else:
-            scores = exploring.category_scores(self.space, self.documents, self.details[position])
-        return exploring.best_documents(self.space, scores, count)
+            scores = neighbours.category_scores(self.space, self.documents, self.details[position])
+        return neighbours.best_documents(self.space, scores, count)
 
     def expand(self, examples: str | Iterable[str], count: int = 10) -> list[str]:
         """Return more terms of the examples' kind: other countries for `"japan, france"`."""
@@ -184,7 +185,7 @@ class Result(Showable):
         if not terms:
             raise InputError('Give some example terms, as in "japan, france".')
         space = self.space.keeping(terms)
-        return exploring.expand_set(space, [space.term_id(term) for term in terms], count)
+        return neighbours.expand_set(space, [space.term_id(term) for term in terms], count)
 
     def propose_topics(self, count: int = 8) -> list[Proposal]:
         """Return up to `count` topics of the documents that the names do not cover."""
@@ -240,27 +241,27 @@ class Result(Showable):
         self, texts: Sequence[str | None] | None = None, labelling: Labelling | None = None
     ) -> "View":
         """Describe the result for a report: of its own corpus, or of newly labelled `texts`."""
-        from cate_jax.showing import view
+        from cate_jax.view import view
 
         return view(self, texts, labelling)
 
     def _tables(self) -> dict[str, Callable[[], Mapping[str, Any]]]:
-        from cate_jax.showing import tables
+        from cate_jax.view import tables
 
         return super()._tables() | tables(self)
 
     def _figures(self, labels: Any, groups: Any) -> dict[str, Callable[[], Any]]:
-        from cate_jax.showing import figures
+        from cate_jax.view import figures
 
         return super()._figures(labels, groups) | figures(self)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, which holds the corpus's words, for `cate_jax.load` to read."""
-        storage.save(self, folder)
+        saving.save(self, folder)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write topics, vectors and κ as the authors' program does. gensim opens the vectors."""
-        storage.export(self, folder)
+        saving.export(self, folder)
 
 
 def _positive(count: int) -> int:
@@ -275,4 +276,4 @@ def load(folder: str | os.PathLike[str], encoder: EncoderChoice = "auto") -> Res
     Its encoder is found again by name when it is needed. Give `encoder` if that was an object, or
     is now in another place. One with other weights is refused.
     """
-    return Result(**storage.load_fields(folder, encoder))
+    return Result(**saving.load_fields(folder, encoder))

@@ -1,1 +1,1 @@
-"""The command line: `run`, `apply`, `ask` and `benchmark`."""
+"""The commands: `run`, `apply`, `ask`, `tables` and `benchmark`."""

@@ -8,13 +8,14 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from experiments.command import parse_flags, run_command, take_settings
-from experiments.inputs import Inputs
-from experiments.jobs import load_jobs
-from experiments.options import FileOptions, RunOptions
-from experiments.outputs import check_output
+from experiments.cli.entry_point import run_command
+from experiments.cli.flags import parse_flags, take_settings
+from experiments.cli.inputs import Inputs
+from experiments.cli.jobs import load_jobs
+from experiments.cli.options import FileOptions, RunOptions
+from experiments.cli.outputs import check_output
 from topic_core import InputError, Timer, setting
-from topic_core.text.files import user_path
+from topic_core.paths import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,8 +36,8 @@ def main(arguments: Sequence[str]) -> None:
 
     import numpy as np
 
-    from experiments.finish import finish
-    from topic_core.model_folder import model_kind
+    from experiments.cli.finish import finish
+    from topic_core.storage.model_folder import model_kind
 
     model = user_path(values["model"])
     job = load_jobs().get(kind := model_kind(model))

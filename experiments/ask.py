@@ -14,13 +14,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cate_jax
-from experiments.command import parse_flags, run_command, take_settings
-from experiments.inputs import Inputs, listed_lines
-from experiments.jobs.cate import result_outputs
-from experiments.options import FileOptions, RunOptions
-from experiments.outputs import Outputs, check_output
+from experiments.cli.entry_point import run_command
+from experiments.cli.flags import parse_flags, take_settings
+from experiments.cli.inputs import Inputs, listed_lines
+from experiments.cli.jobs.cate import result_outputs
+from experiments.cli.options import FileOptions, RunOptions
+from experiments.cli.outputs import Outputs, check_output
 from topic_core import InputError, Timer, check_settings, setting
-from topic_core.text.files import user_path
+from topic_core.paths import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +80,7 @@ def main(arguments: Sequence[str]) -> None:
         outputs = _tree_outputs(result, ask)
         inputs.rename_labels({t.name: path for path, t in outputs.result.details.items()})
     if outputs:
-        from experiments.finish import finish
+        from experiments.cli.finish import finish
 
         finish(folder, outputs, inputs, vars(ask), started)
     answers = list(_answers(result, ask))

@@ -11,10 +11,11 @@ import os
 from collections.abc import Sequence
 
 from experiments.benchmarks import SUITES, BenchmarkOptions
-from experiments.command import parse_flags, run_command, take_settings
-from experiments.outputs import environment
+from experiments.cli.entry_point import run_command
+from experiments.cli.flags import parse_flags, take_settings
+from experiments.cli.outputs import environment
 from topic_core import InputError
-from topic_core.text.files import user_path
+from topic_core.paths import user_path
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -13,15 +13,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.command import parse_flags, run_command, take_settings
+from experiments.cli.entry_point import run_command
+from experiments.cli.flags import parse_flags, take_settings
+from experiments.cli.hosts import Hosts
+from experiments.cli.inputs import Inputs, listed_lines
+from experiments.cli.jobs import Request, load_jobs
+from experiments.cli.options import FileOptions, RunOptions
+from experiments.cli.outputs import check_output
 from experiments.configs import config_names, read_config
-from experiments.hosts import Hosts
-from experiments.inputs import Inputs, listed_lines
-from experiments.jobs import Request, load_jobs
-from experiments.options import FileOptions, RunOptions
-from experiments.outputs import check_output
 from topic_core import InputError, TextSettings, Timer, setting
-from topic_core.text.files import user_path
+from topic_core.paths import user_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,8 +84,8 @@ def main(arguments: Sequence[str]) -> None:
     if not is_first:
         return
 
-    from experiments.finish import finish  # not needed for --help or a mistyped flag
-    from topic_core.checkpoints import remove_checkpoints
+    from experiments.cli.finish import finish
+    from topic_core.storage.checkpoints import remove_checkpoints
 
     parts = map(vars, (files, run, options, text, config))
     settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}

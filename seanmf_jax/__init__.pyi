@@ -3,10 +3,10 @@ from . import solver as solver
 from . import starts as starts
 from .config import TEXT_SETTINGS as TEXT_SETTINGS
 from .config import Config as Config
-from .counts import corpus_from_counts as corpus_from_counts
-from .counts import corpus_from_numbers as corpus_from_numbers
-from .counts import read_authors_corpus as read_authors_corpus
 from .fitting import fit as fit
 from .model import Model as Model
 from .model import load as load
 from .result import Result as Result
+from .topic_core.text.count_matrix import corpus_from_counts as corpus_from_counts
+from .topic_core.text.count_matrix import corpus_from_numbers as corpus_from_numbers
+from .topic_core.text.count_matrix import read_authors_corpus as read_authors_corpus

@@ -9,33 +9,33 @@ from typing import Any
 import numpy as np
 from jaxtyping import Int
 
-from seanmf_jax.anchors import Anchors
-from seanmf_jax.bags import Bags
 from seanmf_jax.config import TEXT_SETTINGS, Config
-from seanmf_jax.counts import Texts, column_names, corpus_from_counts, is_counts
-from seanmf_jax.held_out import refine_on_held_out
-from seanmf_jax.how_many import choose_num_topics
 from seanmf_jax.journal import Journal
-from seanmf_jax.matrices import build_matrices
-from seanmf_jax.metric import choose_form
+from seanmf_jax.matrices.anchors import Anchors
+from seanmf_jax.matrices.building import build_matrices
+from seanmf_jax.matrices.sample import draw_sample
+from seanmf_jax.matrices.terms import choose_terms
 from seanmf_jax.model import Model
-from seanmf_jax.monitor import Monitor
-from seanmf_jax.refine import refine_as_published
+from seanmf_jax.refinement.held_out import refine_on_held_out
+from seanmf_jax.refinement.metric import choose_form
+from seanmf_jax.refinement.published import refine_as_published
 from seanmf_jax.result import Result
-from seanmf_jax.sample import draw_sample
-from seanmf_jax.terms import choose_terms
-from seanmf_jax.trainer import Trainer
+from seanmf_jax.topics.num_topics import choose_num_topics
+from seanmf_jax.topics.trainer import Trainer
+from topic_core.arrays.devices import device_mesh
 from topic_core.categories.absent import refuse_absent
 from topic_core.categories.forms import terms_to_keep
 from topic_core.categories.mentions import find_mentions, with_forms
 from topic_core.categories.names import CategoryNames, parse_categories
-from topic_core.checkpoints import Checkpoints
-from topic_core.devices import device_mesh
 from topic_core.errors import InputError
+from topic_core.monitor import Monitor
+from topic_core.progress import Timer
 from topic_core.settings import with_changes
+from topic_core.storage.checkpoints import Checkpoints
 from topic_core.text.corpus import Corpus, build_corpus
+from topic_core.text.count_matrix import Texts, column_names, corpus_from_counts, is_counts
+from topic_core.text.ragged import Bags
 from topic_core.text.settings import TextSettings
-from topic_core.timing import Timer
 
 
 def fit(

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 
-from topic_core.checkpoints import Checkpoints
-from topic_core.devices import to_host
+from topic_core.arrays.devices import to_host
+from topic_core.storage.checkpoints import Checkpoints
 
 _State = TypeVar("_State")
 

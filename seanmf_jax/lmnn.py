@@ -15,14 +15,14 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Array, Float
 
-from seanmf_jax.layout import dense_side
-from seanmf_jax.matrices import Rows
-from seanmf_jax.monitor import Monitor
+from seanmf_jax.factorisation.sharding import dense_side
+from seanmf_jax.matrices.building import Rows
 from seanmf_jax.neighbours import Neighbours, find_neighbours
+from topic_core.arrays.shapes import pad_to
+from topic_core.arrays.sparse import SparseMatrix
 from topic_core.errors import InputError
+from topic_core.monitor import Monitor
 from topic_core.settings import check_settings, setting
-from topic_core.shapes import pad_to
-from topic_core.sparse import SparseMatrix
 
 if TYPE_CHECKING:  # slow to import, and most fits learn no metric
     import optax

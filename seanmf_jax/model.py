@@ -9,17 +9,17 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Float, Int
 
-from seanmf_jax.bags import Bags
-from seanmf_jax.coherence import coherence, distinctness, paper_pmi
 from seanmf_jax.config import Config
-from seanmf_jax.counts import Texts, is_counts, read_counts
-from seanmf_jax.sample import PART_TOKENS, draw_sample
-from seanmf_jax.topics import Topics, leading
+from seanmf_jax.matrices.sample import PART_TOKENS, draw_sample
+from seanmf_jax.topics.coherence import coherence, distinctness, paper_pmi
+from seanmf_jax.topics.weights import Topics, leading
 from topic_core.errors import InputError
-from topic_core.model_folder import load_model, reported_as_damage, save_model
+from topic_core.paths import user_path
 from topic_core.settings import pop_fields
+from topic_core.storage.model_folder import load_model, reported_as_damage, save_model
 from topic_core.text.corpus import Corpus, encode_batches, encode_words
-from topic_core.text.files import user_path
+from topic_core.text.count_matrix import Texts, is_counts, read_counts
+from topic_core.text.ragged import Bags
 from topic_core.text.vocabulary import Vocabulary
 
 _BLOCK_WEIGHTS = 2**22  # texts x topics that are weighed at once

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from seanmf_jax.matrices import Rows
+from seanmf_jax.matrices.building import Rows
 
 _BLOCK_ENTRIES = 2**22
 

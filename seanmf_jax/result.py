@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from jaxtyping import Float
 
-from seanmf_jax.factorise import Factorisation
-from seanmf_jax.model import Assignment, Model, Texts
-from seanmf_jax.refine import Refinement
-from topic_core.report.showing import Showable
+from seanmf_jax.factorisation.restarts import Factorisation
+from seanmf_jax.model import Assignment, Model
+from seanmf_jax.refinement.published import Refinement
+from topic_core.reading.texts import Texts
+from topic_core.result import Showable
 from topic_core.text.corpus import Corpus
 
 if TYPE_CHECKING:
-    from topic_core.report.view import View
+    from topic_core.findings.view import View
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +132,7 @@ class Result(Showable):
 
     def view(self, texts: Sequence[str | None] | None = None) -> "View":
         """Describe the result for a report."""
-        from seanmf_jax.showing import view
+        from seanmf_jax.view import view
 
         return view(self.model, texts, self.labels, self.confidence, self)
 

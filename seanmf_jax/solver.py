@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from seanmf_jax.least_squares import TINY, descend, gram
-from topic_core.sparse import SparseMatrix
+from topic_core.arrays.sparse import SparseMatrix
 
 Matrix = SparseMatrix | Array
 AxisName = str | tuple[str, ...]

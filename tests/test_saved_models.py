@@ -6,7 +6,7 @@ import pytest
 
 import cate_jax
 import seanmf_jax
-from topic_core.model_folder import FORMAT_VERSION
+from topic_core.storage.model_folder import FORMAT_VERSION
 
 FOLDERS = [Path(__file__).parent / "saved_models" / str(v + 1) for v in range(FORMAT_VERSION)]
 FOLDERS.append(FOLDERS[0] / "all_fields")  # the others lack the optional ones

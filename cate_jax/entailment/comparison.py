@@ -8,11 +8,11 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.config import Config
+from cate_jax.embedding.space import Space
+from cate_jax.embedding.specificity import count_contexts
 from cate_jax.entailment.baselines import context_entropy, skip_gram_vectors
 from cate_jax.entailment.pairs import Pairs, as_pairs
 from cate_jax.result import Result
-from cate_jax.space import Space
-from cate_jax.specificity import count_contexts
 from topic_core import InputError, Vocabulary
 
 _SLQS_WINDOW = 2

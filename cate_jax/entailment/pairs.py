@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from topic_core import InputError
-from topic_core.text.files import format_suffix, read_text, split_lines, user_path
-from topic_core.text.reading import WORKBOOK_SUFFIXES
-from topic_core.text.tables import Row, column_key, delimited_rows, sheet_rows
+from topic_core.paths import user_path
+from topic_core.reading.delimited import WORKBOOK_SUFFIXES, delimited_rows, sheet_rows
+from topic_core.reading.files import format_suffix, read_text, split_lines
+from topic_core.reading.headers import Row, column_key
 
 Pairs: TypeAlias = str | os.PathLike[str] | Iterable[Sequence[str]]
 

@@ -10,7 +10,7 @@ import optax
 from jaxtyping import Array, Float, Int
 from tqdm import trange
 
-from cate_jax.candidates import name_vectors
+from cate_jax.selection.candidates import name_vectors
 from cate_jax.westclass.config import Config
 from cate_jax.westclass.inputs import WordVectors, align, pad_documents
 from cate_jax.westclass.network import Network

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 from jaxtyping import Float, Int
 
-from cate_jax.formats import read_pretrained
+from cate_jax.embedding.space import Space
+from cate_jax.embedding.word2vec_files import read_pretrained
 from cate_jax.result import Result
-from cate_jax.space import Space
 from topic_core import Corpus, InputError, build_corpus, encode
+from topic_core.arrays.vectors import unit_rows
 from topic_core.text.corpus import encode_words
-from topic_core.vectors import unit_rows
 
 WordVectors: TypeAlias = Float[np.ndarray, "vocab dim"] | str | os.PathLike[str] | Result | Space
 

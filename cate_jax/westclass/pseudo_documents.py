@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from cate_jax.specificity import vmf_concentration
-from cate_jax.sphere import normalise
+from cate_jax.embedding.specificity import vmf_concentration
+from cate_jax.embedding.sphere import normalise
 from cate_jax.westclass.config import Config
 
 _ANGLES = 8192

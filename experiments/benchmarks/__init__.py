@@ -14,9 +14,9 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from experiments.cli.inputs import Inputs
+from experiments.cli.options import FileOptions, RunOptions
 from experiments.configs import read_config
-from experiments.inputs import Inputs
-from experiments.options import FileOptions, RunOptions
 from topic_core import Timer
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting

@@ -10,16 +10,16 @@ import numpy as np
 
 import cate_jax
 import seanmf_jax
-from cate_jax.layout import SHARED_NEGATIVES
-from cate_jax.passages import Passages
-from cate_jax.programs import compile_programs
-from cate_jax.streams import Segments, trained_terms
+from cate_jax.embedding.batch_shapes import SHARED_NEGATIVES
+from cate_jax.embedding.compiling import compile_programs
+from cate_jax.embedding.streams import Segments, trained_terms
 from experiments.benchmarks import BenchmarkOptions
 from experiments.benchmarks.seanmf import stacked_matrix
-from seanmf_jax.layout import padded
+from seanmf_jax.factorisation.sharding import padded
 from topic_core import Corpus, build_corpus
-from topic_core.devices import device_mesh
-from topic_core.sparse import SparseMatrix
+from topic_core.arrays.devices import device_mesh
+from topic_core.arrays.sparse import SparseMatrix
+from topic_core.text.passages import Passages
 
 
 def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ import seanmf_jax
 from experiments.benchmarks import BenchmarkOptions, time_repeats
 from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
 from seanmf_jax.fitting import training_set
-from seanmf_jax.matrices import build_matrices
+from seanmf_jax.matrices.building import build_matrices
 from topic_core import Corpus, InputError, build_corpus
 
 _SCRIPT = """import sys

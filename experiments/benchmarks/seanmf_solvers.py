@@ -17,10 +17,10 @@ import scipy.sparse
 
 from experiments.benchmarks import BenchmarkOptions
 from seanmf_jax import solver, starts
-from seanmf_jax.layout import padded
-from seanmf_jax.matrices import squared_norm
+from seanmf_jax.factorisation.sharding import padded
+from seanmf_jax.matrices.building import squared_norm
 from topic_core import InputError
-from topic_core.sparse import SparseMatrix
+from topic_core.arrays.sparse import SparseMatrix
 
 _MARGIN = 1.002
 _MOST_ITERATIONS = 200

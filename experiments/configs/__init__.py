@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from topic_core.errors import InputError
-from topic_core.text.files import read_text, user_path
+from topic_core.paths import user_path
+from topic_core.reading.files import read_text
 
 _FOLDER = Path(__file__).parent
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from experiments.command import CACHE
 from experiments.datasets.download import Archive, download, member_names, read_members
 from topic_core import Category, Documents, InputError, read_categories, read_documents
-from topic_core.text.files import read_text, split_lines, user_path
+from topic_core.paths import cache_home, user_path
+from topic_core.reading.files import read_text, split_lines
 
 _ROOT = "https://raw.githubusercontent.com/yumeng5/CatE/d17640eeb0efd1eb881563f23df5bd3f8e8c81af"
 ARCHIVES = {
@@ -34,7 +34,7 @@ def load_task(dataset: str, names_file: str, data_dir: str = "") -> Task:
     if not names_file:
         raise InputError(f"Name one of the {dataset} data set's files in --authors_categories.")
     archive = ARCHIVES[dataset]
-    folder = user_path(data_dir) if data_dir else CACHE / "data"
+    folder = user_path(data_dir) if data_dir else cache_home() / "data"
     loose = _find([path.relative_to(folder) for path in folder.rglob("*.txt")], names_file)
     if loose:
         return _read({n: folder / p for n, p in loose.items()}, names_file, folder, verified=False)

@@ -14,9 +14,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from experiments.command import CACHE
 from topic_core import Documents, InputError, limits, read_documents
-from topic_core.text.files import user_path
+from topic_core.paths import cache_home, user_path
 
 _TIMEOUT_SECONDS = 15
 
@@ -46,7 +45,7 @@ class Archive:
 def data_folder(dataset: str, data_dir: str) -> Path:
     """Return `data_dir`'s subfolder for the data set, or else `data_dir`, or else the cache."""
     if not data_dir:
-        return CACHE / "data" / dataset
+        return cache_home() / "data" / dataset
     folder = user_path(data_dir)
     if folder.is_file():
         raise InputError(f"--data_dir must be a folder. Give the one that holds {folder.name}.")

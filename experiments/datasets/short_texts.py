@@ -6,7 +6,7 @@ from typing import Any
 
 from experiments.datasets.download import Archive, obtain
 from topic_core import Documents, InputError
-from topic_core.text.files import read_text, split_lines
+from topic_core.reading.files import read_text, split_lines
 
 
 def source_lines(

@@ -5,7 +5,7 @@ import pytest
 
 import cate_jax
 from cate_jax import InputError
-from cate_jax.tree import parse_tree
+from cate_jax.queries.trees import parse_tree
 
 
 def test_a_name_can_be_added_without_training(fitted, themed):

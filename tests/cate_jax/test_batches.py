@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from cate_jax import Config, make_stream, sample_batch
-from cate_jax.passages import Passages, count_passages
 from topic_core import build_corpus
+from topic_core.text.passages import Passages, count_passages
 
 
 @pytest.fixture(scope="module")

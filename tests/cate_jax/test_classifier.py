@@ -2,7 +2,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
-from cate_jax.classifier import _deciding_terms, lift
+from cate_jax.labelling.classifier import _deciding_terms, lift
 
 
 def test_new_documents_get_their_theme_its_terms_and_a_scope(fitted, themed):
@@ -52,5 +52,5 @@ def test_batches_do_not_show(fitted, themed, monkeypatch):
     texts = themed.texts[:40]
     whole = fitted.predict(texts).table(), fitted.embed(texts)
     monkeypatch.setattr("topic_core.text.corpus._ENCODED_BYTES", 1000)
-    monkeypatch.setattr("topic_core.text.batches._BATCH_BYTES", 1000)
+    monkeypatch.setattr("topic_core.text.words.batches._BATCH_BYTES", 1000)
     np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)

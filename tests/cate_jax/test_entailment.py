@@ -8,7 +8,7 @@ import scipy.sparse
 import scipy.stats
 
 from cate_jax import Config, entailment
-from cate_jax.specificity import count_contexts
+from cate_jax.embedding.specificity import count_contexts
 from topic_core import InputError
 
 PAIRS = [("dog", "animal"), ("café", "building"), ("rose", "plant")]

@@ -7,7 +7,7 @@ from gensim.models import KeyedVectors
 
 import cate_jax
 from cate_jax import Config, InputError, fitting
-from cate_jax.formats import read_pretrained
+from cate_jax.embedding.word2vec_files import read_pretrained
 from topic_core import build_corpus
 
 QUICK = {"progress": False, "encoder": "none", "dimension": 24, "epochs": 8}

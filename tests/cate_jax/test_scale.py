@@ -10,13 +10,17 @@ import pytest
 import scipy.stats
 
 import cate_jax
-from cate_jax import Config, algorithm, occurrences, passages, specificity, streams
-from cate_jax.noise import random_bits
-from cate_jax.passages import Passages
-from topic_core import build_corpus, checkpoints, find_mentions, parse_categories
-from topic_core.devices import device_mesh
-from topic_core.labelling.student import fit_linear
-from topic_core.sparse import SparseMatrix
+from cate_jax import Config
+from cate_jax.embedding import epochs, specificity, streams
+from cate_jax.embedding.random_bits import random_bits
+from cate_jax.labelling import sample
+from topic_core import build_corpus, find_mentions, parse_categories
+from topic_core.arrays.devices import device_mesh
+from topic_core.arrays.sparse import SparseMatrix
+from topic_core.labelling.linear_classifier import fit_linear
+from topic_core.storage import checkpoints
+from topic_core.text import passages
+from topic_core.text.passages import Passages
 
 NAMES = "football, cooking, sailing"
 
@@ -126,11 +130,11 @@ def test_parts_do_not_show_in_counts(corpus, monkeypatch):
 
 
 def test_a_sample_keeps_the_passages_of_a_rare_name(themed, monkeypatch):
-    monkeypatch.setattr(occurrences, "_MOST_PASSAGES", 100)
+    monkeypatch.setattr(sample, "_MOST_PASSAGES", 100)
     texts = [f"{text} quokka" if row % 90 == 0 else text for row, text in enumerate(themed.texts)]
     corpus = build_corpus(texts)
     mentions = find_mentions(corpus, parse_categories("quokka"))
-    rows = occurrences.sample_passages(Passages.whole(corpus), mentions)
+    rows = sample.sample_passages(Passages.whole(corpus), mentions)
     assert set(range(0, len(texts), 90)) < set(rows.tolist()) and len(rows) < 160
 
 
@@ -146,8 +150,8 @@ def test_the_cap_on_contexts_spares_rare_terms(monkeypatch):
 def large(monkeypatch, corpus):
     """Make the test corpus count as too large for memory."""
     monkeypatch.setitem(streams._SEGMENT_TOKENS, "cpu", len(corpus.tokens) // 2 + 1)
-    monkeypatch.setattr(occurrences, "_MOST_TOKENS", len(corpus.tokens) // 2)
-    monkeypatch.setattr(occurrences, "_NAMED_PASSAGES", 10)
+    monkeypatch.setattr(sample, "_MOST_TOKENS", len(corpus.tokens) // 2)
+    monkeypatch.setattr(sample, "_NAMED_PASSAGES", 10)
     monkeypatch.setattr(specificity, "_MOST_USES", len(corpus.tokens) // 5)
 
 
@@ -208,4 +212,4 @@ def test_each_epoch_leaves_a_checkpoint(themed, fitted, tmp_path, monkeypatch):
 
 
 def test_small_corpora_get_more_epochs():
-    assert [algorithm.count_epochs(n, Config()) for n in (10**4, 250_000, 10**10)] == [24, 16, 8]
+    assert [epochs.count_epochs(n, Config()) for n in (10**4, 250_000, 10**10)] == [24, 16, 8]

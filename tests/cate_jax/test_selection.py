@@ -5,7 +5,7 @@ import pytest
 
 import cate_jax
 from cate_jax import rank_product
-from cate_jax.specificity import from_contexts
+from cate_jax.embedding.specificity import from_contexts
 
 
 @pytest.mark.parametrize("shortlist", [0, 8])

@@ -5,9 +5,10 @@ import pytest
 import scipy.sparse
 import scipy.stats
 
-from cate_jax import Config, Parameters, specificity
-from cate_jax.passages import Passages
+from cate_jax import Config, Parameters
+from cate_jax.embedding import specificity
 from topic_core import TextSettings, build_corpus
+from topic_core.text.passages import Passages
 
 EVERY_WORD = TextSettings(min_count=1, phrases=False)
 
@@ -21,7 +22,7 @@ def random_parameters(terms, dimension=16):
 
 @pytest.mark.parametrize(("window", "chunk"), [(1, 1000), (3, 1000), (3, 7), (4, 2)])
 def test_contexts_match_a_loop_over_pairs(window, chunk, monkeypatch):
-    monkeypatch.setattr("cate_jax.passages._PART_TOKENS", chunk)
+    monkeypatch.setattr("topic_core.text.passages._PART_TOKENS", chunk)
     random = np.random.default_rng(window)
     words = ["the", "of", "ant", "bee", "cow", "doe"]
     texts = [" ".join(random.choice(words, random.integers(12))) for _ in range(20)]

@@ -5,7 +5,7 @@ import pytest
 import scipy.stats
 
 from cate_jax import westclass
-from cate_jax.formats import write_vectors
+from cate_jax.embedding.word2vec_files import write_vectors
 from cate_jax.westclass.inputs import align, pad_documents
 from cate_jax.westclass.network import max_convolution
 from topic_core import InputError, TextSettings, build_corpus

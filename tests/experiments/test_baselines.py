@@ -11,9 +11,10 @@ import scipy.special
 import scipy.stats
 
 from cate_jax import Config
-from experiments.baselines import Unavailable, bert, etm, glove, lda, twe
-from experiments.baselines.cache import Cache
-from experiments.baselines.text import Text
+from experiments.papers.cache import Cache
+from experiments.papers.cate.baselines import bert, etm, glove, lda, twe
+from experiments.papers.cate.baselines.text import Text
+from experiments.papers.extras import Unavailable
 from topic_core import TextSettings, build_corpus, find_mentions, parse_categories
 
 TEXTS = ["ant bee the cat ant", "", "dog ant bee", "ant bee the cat ant", "cat"]

@@ -8,12 +8,14 @@ import pytest
 
 import cate_jax
 from cate_jax.config import PAPER_SETTINGS
-from experiments.baselines import bert, etm, require
-from experiments.cate_paper.task import Task
-from experiments.tables import TABLES, Table, cate_labelling
-from experiments.tables.__main__ import main
-from experiments.tables.cate_ablation import variants
-from experiments.tables.writer import markdown, write_tables
+from experiments.papers.cate.baselines import bert, etm
+from experiments.papers.cate.tables import labelling
+from experiments.papers.cate.tables.ablation import variants
+from experiments.papers.cate.task import Task
+from experiments.papers.extras import require
+from experiments.papers.table import TABLES, Table
+from experiments.papers.table_files import markdown, write_tables
+from experiments.tables import main
 from topic_core import InputError
 from topic_core.labelling import LabelSettings
 
@@ -172,7 +174,7 @@ def test_help_lists_every_table_without_heavy_imports():
 
 
 def test_the_labelling_table_has_a_row_for_each_setting(table, tiny_encoder):
-    assert set(vars(LabelSettings())) <= set(cate_labelling.LABELLING)
+    assert set(vars(LabelSettings())) <= set(labelling.LABELLING)
     names = ["nearest name", "defaults", "random vectors", "no encoder", "closeness_weight"]
     rows = table("cate_labelling", encoder=tiny_encoder, methods=",".join(names))
     assert list(rows) == names and rows["closeness_weight"]["Set to"] == "closeness_weight=0.0"

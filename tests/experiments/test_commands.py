@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from experiments import apply, ask, benchmark, run
+from experiments.cli.inputs import Inputs
+from experiments.cli.options import FileOptions, RunOptions
 from experiments.configs import config_names, read_config
 from experiments.datasets import load_dataset
-from experiments.inputs import Inputs
-from experiments.options import FileOptions, RunOptions
 from topic_core import InputError, Timer
 
 QUICK = ["--dimension=24", "--epochs=8"]

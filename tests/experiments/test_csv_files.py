@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from experiments import csv_files
-from experiments.csv_files import write_table
+from experiments.cli import csv_files
+from experiments.cli.csv_files import write_table
 
 
 def written(folder, columns):

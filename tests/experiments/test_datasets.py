@@ -71,8 +71,8 @@ def server(files, tmp_path, monkeypatch):
         served.offer = offer
         for source in (reuters, newsgroups, imdb, bless):
             offer(source, served.body)
-        monkeypatch.setattr(authors, "CACHE", tmp_path / "cache")
-        monkeypatch.setattr(download, "CACHE", tmp_path / "cache")
+        monkeypatch.setattr(authors, "cache_home", lambda: tmp_path / "cache")
+        monkeypatch.setattr(download, "cache_home", lambda: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
         served.stop = lambda: (listener.shutdown(), listener.server_close())

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from experiments.dml_paper import trials
-from experiments.dml_paper.options import Options
-from experiments.dml_paper.sample import samples, split_words
-from experiments.tables.__main__ import main
+from experiments.papers.dml import trials
+from experiments.papers.dml.options import Options
+from experiments.papers.dml.sample import samples, split_words
+from experiments.tables import main
 from topic_core import InputError
 
 SETTINGS = {"dataset": "tagmynews", "documents": 60, "topics": 4, "rounds": 1, "seeds": 2}

@@ -12,8 +12,8 @@ from unittest import mock
 import pytest
 import tqdm
 
-from experiments import compile_cache
-from experiments.terminal import Printable
+from experiments.cli import compile_cache
+from experiments.cli.terminal import Printable
 
 
 def run_main(body, cache, **options):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import cate_jax
-from experiments.hosts import Hosts
+from experiments.cli.hosts import Hosts
 from topic_core import InputError
 
 ROOT = Path(__file__).parents[2]

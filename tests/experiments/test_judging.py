@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from experiments.cate_paper.judgements import read_judgements
-from experiments.cate_paper.judging import Judge
-from experiments.cate_paper.postings import find, phrases
-from experiments.scoring import named_labels
+from experiments.cli.scoring import named_labels
+from experiments.papers.cate.judgements import read_judgements
+from experiments.papers.cate.judging import Judge
+from experiments.papers.cate.postings import find, phrases
 from topic_core import InputError
 
 

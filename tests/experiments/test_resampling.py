@@ -2,7 +2,7 @@ import numpy as np
 
 from experiments.benchmarks.resampling import heaps_exponent, write_resampled
 from topic_core import build_corpus
-from topic_core.text.tokens import split_words
+from topic_core.text.words.splitting import split_words
 
 
 def test_a_larger_corpus_has_the_size_asked_and_grows_like_its_source(tmp_path):

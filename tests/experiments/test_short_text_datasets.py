@@ -43,7 +43,7 @@ def served(tmp_path, monkeypatch):
 
         for module in MODULES.values():
             monkeypatch.setattr(module, "FILES", [archive(file.name) for file in module.FILES])
-        monkeypatch.setattr(download, "CACHE", tmp_path / "cache")
+        monkeypatch.setattr(download, "cache_home", lambda: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder

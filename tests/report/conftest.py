@@ -8,8 +8,8 @@ import pytest
 
 import seanmf_jax
 from topic_core import TextSettings, build_corpus
+from topic_core.findings.view import TopicView, View
 from topic_core.report.charts import Lines, Series
-from topic_core.report.view import TopicView, View
 
 
 def _make_view(terms, texts, weights, in_scope=None):

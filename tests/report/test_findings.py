@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.manifold import TSNE, trustworthiness
 
-from topic_core.report.columns import confusion, shares_by_group
-from topic_core.report.findings import Findings
-from topic_core.report.layout import project
+from topic_core.findings.topics import Findings
+from topic_core.report.cross_tables import confusion, shares_by_group
+from topic_core.report.term_map import project
 
 
 def by_name(view):

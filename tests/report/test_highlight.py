@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topic_core.report.highlight import excerpt
-from topic_core.text.tokens import normalise_terms
+from topic_core.text.words.splitting import normalise_terms
 
 
 def marked(text, terms, length=500, **options):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from experiments import run
+from topic_core.findings.view import Doubt
 from topic_core.report import page
-from topic_core.report.view import Doubt
 
 MARKUP = [
     "</script><script>document.title='ran'</script>",

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import seanmf_jax
-from seanmf_jax import layout, least_squares, refine
-from seanmf_jax.monitor import Monitor
+from seanmf_jax import least_squares
+from seanmf_jax.factorisation import sharding
+from seanmf_jax.refinement import published
+from topic_core.monitor import Monitor
 
 
 @pytest.fixture
@@ -37,14 +39,14 @@ def test_a_similar_corpus_and_more_iterations_compile_nothing(planted, settings,
 @pytest.mark.parametrize("form", ["diagonal", "full"])
 def test_no_round_compiles_once_the_matrices_have_their_form(planted, form, compiled, monkeypatch):
     after = []  # programs so far, which as a score never drops
-    monkeypatch.setattr(refine, "paper_pmi", lambda *_: after.append(len(compiled)) or after[-1])
+    monkeypatch.setattr(published, "paper_pmi", lambda *_: after.append(len(compiled)) or after[-1])
     seanmf_jax.fit(planted[0][:200], 4, refine=True, rule="paper", metric=form, rounds=3)
     assert len(after) == 4
     assert after[-1] == after[1 if form == "diagonal" else 2]  # a full L makes them dense
 
 
 def test_padding_changes_nothing(planted, fitted, monkeypatch):
-    monkeypatch.setattr(layout, "bucket", lambda size, _: size)
+    monkeypatch.setattr(sharding, "bucket", lambda size, _: size)
     tight = seanmf_jax.fit(planted[0], 4)
     assert tight.topics == fitted.topics
     np.testing.assert_allclose(tight.losses, fitted.losses, rtol=1e-5)

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import seanmf_jax
-from topic_core.checkpoints import Checkpoints
+from topic_core.storage.checkpoints import Checkpoints
 
 SETTINGS = {
     "num_topics": 4,

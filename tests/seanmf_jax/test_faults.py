@@ -9,9 +9,10 @@ import scipy.sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 import seanmf_jax
-from seanmf_jax import lmnn, model, sample
-from seanmf_jax.factorise import TooManyTopicsError
-from seanmf_jax.trainer import fill_every_topic
+from seanmf_jax import lmnn, model
+from seanmf_jax.factorisation.restarts import TooManyTopicsError
+from seanmf_jax.matrices import sample
+from seanmf_jax.topics.trainer import fill_every_topic
 from topic_core import InputError, build_corpus, limits
 from topic_core.metrics import nmi
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from seanmf_jax import Config
-from seanmf_jax.bags import Bags
-from seanmf_jax.matrices import build_matrices, positive_pmi, squared_norm
+from seanmf_jax.matrices.building import build_matrices, positive_pmi, squared_norm
+from topic_core.text.ragged import Bags
 
 TERMS = 9
 
@@ -54,7 +54,7 @@ def test_default_matrices_match_loops(seed):
 @pytest.mark.parametrize("block", [7, 10**6])
 @pytest.mark.parametrize("least", [1, 2, 4])
 def test_pairs_that_met_least_go_when_there_are_too_many(least, block, monkeypatch):
-    monkeypatch.setattr("seanmf_jax.matrices._BLOCK_PAIRS", block)
+    monkeypatch.setattr("seanmf_jax.matrices.building._BLOCK_PAIRS", block)
     documents = random_documents(0)[:9]
     ppmi, together = slow_ppmi(documents)
     assert ppmi[together == 1].any()

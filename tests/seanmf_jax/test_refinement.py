@@ -5,12 +5,13 @@ import pytest
 import scipy.sparse
 
 import seanmf_jax
-from seanmf_jax import Config, held_out, lmnn, refine
-from seanmf_jax.bags import Bags
-from seanmf_jax.matrices import Matrices, build_matrices
-from seanmf_jax.metric import apply_metrics, choose_form
-from seanmf_jax.trainer import Trainer
+from seanmf_jax import Config, lmnn
+from seanmf_jax.matrices.building import Matrices, build_matrices
+from seanmf_jax.refinement import held_out, published
+from seanmf_jax.refinement.metric import apply_metrics, choose_form
+from seanmf_jax.topics.trainer import Trainer
 from topic_core.metrics import nmi
+from topic_core.text.ragged import Bags
 
 
 def test_eq_4_is_applied_and_clipped():
@@ -39,7 +40,7 @@ def test_the_paper_rule_returns_the_step_before_the_drop(planted, alpha, memory,
         scored.append(top_terms)
         return next(scores)
 
-    monkeypatch.setattr(refine, "paper_pmi", scripted)
+    monkeypatch.setattr(published, "paper_pmi", scripted)
     config = Config.paper(num_topics=4, refine=True, alpha=alpha, metric_memory=memory)
     result = seanmf_jax.fit(planted[0][:200], config=config)
     assert result.model.learned.top_terms is scored[1]

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import seanmf_jax
-from seanmf_jax import factorise, layout
-from seanmf_jax.monitor import Monitor
-from topic_core.checkpoints import Checkpoints
+from seanmf_jax.factorisation import restarts, sharding
+from seanmf_jax.factorisation.restarts import factorise
+from topic_core.monitor import Monitor
+from topic_core.storage.checkpoints import Checkpoints
 
 SHORT = {"max_iterations": 8, "vote_rounds": 3}
 
@@ -15,7 +16,7 @@ SHORT = {"max_iterations": 8, "vote_rounds": 3}
 def steps(monkeypatch):
     """The stage of each compiled step that has run."""
     done, run = [], Monitor.run
-    monkeypatch.setattr(layout, "_MOST_ROUNDS", 1)
+    monkeypatch.setattr(sharding, "_MOST_ROUNDS", 1)
     monkeypatch.setattr(Monitor, "run", lambda *given: done.append(given[1]) or run(*given))
     return done
 
@@ -46,7 +47,7 @@ def test_a_fit_killed_again_and_again_ends_the_same_and_repeats_little(
 ):
     # With a name, the first solution is found faulty, so that a repair is resumed too.
     repairs = []
-    monkeypatch.setattr(factorise, "_reseeded", lambda _, found, *__: found.terms[:, :4])
+    monkeypatch.setattr(restarts, "_reseeded", lambda _, found, *__: found.terms[:, :4])
     monkeypatch.setattr(
         factorise,
         "_empty_or_repeated",

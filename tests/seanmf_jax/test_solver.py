@@ -6,18 +6,19 @@ import scipy.optimize
 import scipy.sparse
 from sklearn.decomposition import non_negative_factorization
 
-from seanmf_jax import Config, factorise, least_squares, solver, starts
-from seanmf_jax.layout import Layout
-from seanmf_jax.monitor import Monitor
-from topic_core.devices import device_mesh
-from topic_core.sparse import SparseMatrix
+from seanmf_jax import Config, least_squares, solver, starts
+from seanmf_jax.factorisation import restarts
+from seanmf_jax.factorisation.sharding import Layout
+from topic_core.arrays.devices import device_mesh
+from topic_core.arrays.sparse import SparseMatrix
+from topic_core.monitor import Monitor
 
 solve = jax.jit(solver.solve)
 
 
 def with_columns(matrix, num_topics, config, start=None):
     layout = Layout.of(matrix.shape, isinstance(matrix, np.ndarray), num_topics, device_mesh(1))
-    found, columns = factorise.factorise(
+    found, columns = restarts.factorise(
         matrix, num_topics, config, layout, np.array, Monitor(), start=start
     )
     assert not columns[matrix.shape[1] :].any()
@@ -131,7 +132,7 @@ def test_empty_and_repeated_topics_are_replaced():
 def test_a_matrix_with_too_little_in_it_is_refused():
     dense = np.zeros((30, 50), np.float32)
     dense[:15, :20] = dense[15:, 20:] = 1
-    with pytest.raises(factorise.TooManyTopicsError, match="distinct topics, not 4"):
+    with pytest.raises(restarts.TooManyTopicsError, match="distinct topics, not 4"):
         factors_of(dense, 4, Config())
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from seanmf_jax.bags import Bags
-from seanmf_jax.coherence import agreement, paper_pmi
-from seanmf_jax.ranking import coherent_terms
-from seanmf_jax.regroup import merge_topics, topic_pairs
-from seanmf_jax.topics import Topics
-from seanmf_jax.votes import Count, recount, tally
-from topic_core.sparse import SparseMatrix
+from seanmf_jax.refinement.regrouping import merge_topics, topic_pairs
+from seanmf_jax.topics.coherence import agreement, paper_pmi
+from seanmf_jax.topics.ranking import coherent_terms
+from seanmf_jax.topics.votes import Count, recount, tally
+from seanmf_jax.topics.weights import Topics
+from topic_core.arrays.sparse import SparseMatrix
+from topic_core.text.ragged import Bags
 
 
 def shares(rows):

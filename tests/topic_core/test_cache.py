@@ -7,14 +7,14 @@ import pytest
 from tqdm import tqdm
 
 from topic_core import InputError, TextSettings, build_corpus
-from topic_core.text import cache, stages
+from topic_core.text import building, cache
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(tmp_path / "cache"))
     monkeypatch.delenv(cache.SIZE_VARIABLE, raising=False)
-    monkeypatch.setattr(stages, "_CACHED_BYTES", 10_000)
+    monkeypatch.setattr(building, "_CACHED_BYTES", 10_000)
     return tmp_path / "cache"
 
 
@@ -29,10 +29,10 @@ def work(monkeypatch):
     done = []
 
     def watch(name, stage):
-        monkeypatch.setattr(stages, name, lambda *given: done.append(name) or stage(*given))
+        monkeypatch.setattr(building, name, lambda *given: done.append(name) or stage(*given))
 
-    watch("split_batches", stages.split_batches)
-    watch("assemble", stages.assemble)
+    watch("split_batches", building.split_batches)
+    watch("assemble", building.assemble)
     return done
 
 

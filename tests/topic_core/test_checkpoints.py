@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from topic_core import checkpoints
-from topic_core.checkpoints import Checkpoints, remove_checkpoints
-from topic_core.shapes import bucket
+from topic_core.arrays.shapes import bucket
+from topic_core.storage import checkpoints
+from topic_core.storage.checkpoints import Checkpoints, remove_checkpoints
 
 LIKE = {"table": np.zeros((2, 3), np.float32), "nothing": np.zeros(0), "step": np.int32(0)}
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from topic_core import InputError, TextSettings, build_corpus, encode
-from topic_core.text.phrases import PhraseFinder, without_overlaps
-from topic_core.text.tokens import split_words
+from topic_core.text.phrases.matching import PhraseFinder, without_overlaps
+from topic_core.text.words.splitting import split_words
 
 EVERYTHING = TextSettings(min_count=1, phrases=False)
 

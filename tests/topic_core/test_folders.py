@@ -10,8 +10,8 @@ import filelock
 import pytest
 
 from topic_core import InputError
-from topic_core.checksums import checksum
-from topic_core.staging import check_writable, staged_folder
+from topic_core.storage.checksums import checksum
+from topic_core.storage.output_folder import check_writable, staged_folder
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,13 +6,13 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
+from topic_core.arrays.sparse import SparseMatrix
+from topic_core.arrays.vectors import unit_rows, whitened
 from topic_core.labelling import LabelSettings, Problem, Signals, Weights, graph, init, step
 from topic_core.labelling.evidence import burstiness
 from topic_core.labelling.fitting import label_corpus
+from topic_core.labelling.linear_classifier import fit_student
 from topic_core.labelling.model import ABSENT, TERM_PRIOR, settle
-from topic_core.labelling.student import fit_student
-from topic_core.sparse import SparseMatrix
-from topic_core.vectors import unit_rows, whitened
 
 WEIGHTS = Weights(mixture=0.6, words=2.0, neighbours=1.5, size=0.5)
 

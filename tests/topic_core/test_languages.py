@@ -13,7 +13,7 @@ from topic_core import (
     find_mentions,
     parse_categories,
 )
-from topic_core.text import scripts
+from topic_core.text.words import scripts
 
 EVERYTHING = TextSettings(min_count=1, phrases=False)
 GERMAN = "der die und nicht mit auf ist war ein zu den von sich Gott Häuser Haus Bäcker Brot"

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays_of
 
-from topic_core import InputError, build_corpus, load_model, model_arrays, save_model
+from topic_core import InputError, build_corpus, load_model, save_model
 from topic_core.array_files import read_arrays
+from topic_core.storage import model_arrays
 
 ARRAYS = {"table": np.arange(6000, dtype=np.float32).reshape(-1, 3), "none": np.zeros((0, 2))}
 

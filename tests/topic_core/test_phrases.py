@@ -48,7 +48,7 @@ def reference_phrases(texts, threshold, least):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_mining_matches_a_slow_reference(seed, monkeypatch):
-    monkeypatch.setattr("topic_core.text.spans._SPAN_WORDS", 200)
+    monkeypatch.setattr("topic_core.arrays.spans._SPAN_WORDS", 200)
     texts, threshold = drawn_texts(seed), (0.05, 0.2, 0.45)[seed % 3]
     chosen = TextSettings(
         min_count=1, phrase_threshold=threshold, phrase_min_documents=3, skip_copies=False

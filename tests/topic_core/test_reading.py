@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from topic_core import InputError, read_documents
-from topic_core.staging import staged_folder
+from topic_core.storage.output_folder import staged_folder
 
 TEXTS = ["A café, they said; the crème brûlée was good", "NA", "", 'She said "no"\nand left', "007"]
 ROWS = [["id", "text"], *([f"r{index}", text] for index, text in enumerate(TEXTS))]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from topic_core import sparse
-from topic_core.sparse import SparseMatrix
+from topic_core.arrays import sparse
+from topic_core.arrays.sparse import SparseMatrix
 
 
 @pytest.fixture(scope="module")

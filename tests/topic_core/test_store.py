@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 from topic_core import Corpus, InputError, TextSettings, build_corpus, encode, limits
-from topic_core.text import batches, counting, spans, store, tokens
+from topic_core.arrays import counting, on_disk, spans
+from topic_core.text.words import batches, splitting
 
 FOOTER = " Sent by the Acme Mail Service, for Acme Group of London, who never read what you write."
 
@@ -16,9 +17,9 @@ FOOTER = " Sent by the Acme Mail Service, for Acme Group of London, who never re
 def tiny_pieces(monkeypatch):
     monkeypatch.setattr(batches, "_BATCH_BYTES", 3000)
     monkeypatch.setattr(spans, "_SPAN_WORDS", 397)
-    monkeypatch.setattr(store, "_MEMORY_BYTES", 1000)
-    monkeypatch.setattr(store, "_REGION", 1000)
-    monkeypatch.setattr(tokens, "_MERGE_STRINGS", 300)
+    monkeypatch.setattr(on_disk, "_MEMORY_BYTES", 1000)
+    monkeypatch.setattr(on_disk, "_REGION", 1000)
+    monkeypatch.setattr(splitting, "_MERGE_STRINGS", 300)
 
 
 def contents(corpus):
@@ -55,11 +56,11 @@ def test_pieces_threads_and_disk_do_not_show(texts, threads, monkeypatch):
 
 @pytest.mark.parametrize("unit", ["alpha,beta;", "我们去公园。", "a  b\t"])
 def test_a_document_of_many_pieces_loses_nothing(unit, monkeypatch):
-    whole = tokens.split_words(["x", unit * 2000, "y"])
+    whole = splitting.split_words(["x", unit * 2000, "y"])
     tiny_pieces(monkeypatch)
     monkeypatch.setattr(batches, "_SEARCH_BYTES", 100)
     assert len(list(batches.bounded_pieces(batches.text_batches([unit * 2000])))) > 3
-    pieced = tokens.split_words(["x", unit * 2000, "y"])
+    pieced = splitting.split_words(["x", unit * 2000, "y"])
     for name in ("strings", "ids", "offsets", "attached"):
         np.testing.assert_array_equal(getattr(pieced, name), getattr(whole, name))
 
@@ -90,10 +91,10 @@ def test_positions_and_counts_pass_32_bits(themed, tmp_path):
             file.seek(gap * array.itemsize)
             file.write(array.tobytes())
             file.flush()
-            return store.map_file(file).view(array.dtype)
+            return on_disk.map_file(file).view(array.dtype)
 
     own = {n: after_gap(getattr(small.words, n), n) for n in ("ids", "attached", "capital")}
-    words = tokens.Words(
+    words = splitting.Words(
         small.words.strings, offsets=np.append(0, small.words.offsets + gap), **own
     )
     offsets = np.append(0, small.offsets + gap)
@@ -125,9 +126,9 @@ def test_reading_a_map_leaves_no_pages_behind(tmp_path):
     psutil = pytest.importorskip("psutil")
     (tmp_path / "ones").write_bytes(b"\1" * 2**26)
     with (tmp_path / "ones").open("rb") as file:
-        mapped = store.map_file(file)
+        mapped = on_disk.map_file(file)
     before = psutil.Process().memory_info().rss
-    assert sum(store.read(mapped, at, at + 2**20).all() for at in range(0, 2**26, 2**20)) == 64
+    assert sum(on_disk.read(mapped, at, at + 2**20).all() for at in range(0, 2**26, 2**20)) == 64
     assert psutil.Process().memory_info().rss - before < 2**25
 
 
@@ -137,7 +138,7 @@ def test_a_full_disk_is_named(texts, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     tiny_pieces(monkeypatch)
-    monkeypatch.setattr(store, "scratch_file", Full)
+    monkeypatch.setattr(on_disk, "scratch_file", Full)
     with pytest.raises(InputError, match=r"No space left.*TMPDIR"):
         build_corpus(texts)
 

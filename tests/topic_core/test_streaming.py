@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topic_core import InputError, limits, parse_categories, read_documents
-from topic_core.text import files, texts
+from topic_core.reading import files, texts
 
 CELLS = st.lists(st.sampled_from([*"ab ,;|\"'\né語😀", "NA", "007", "text"])).map("".join)
 SEEDED = settings(derandomize=True, deadline=None, max_examples=60)

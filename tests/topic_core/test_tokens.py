@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topic_core import InputError
-from topic_core.text import spelling
-from topic_core.text.tokens import normalise_terms, split_words
+from topic_core.text.words import spelling
+from topic_core.text.words.splitting import normalise_terms, split_words
 
 
 def split(texts, **options):
@@ -69,7 +69,7 @@ def test_a_document_is_split_the_same_in_any_company(texts):
 
 def test_batches_do_not_show(monkeypatch, themed):
     whole = split_words(themed.texts)
-    monkeypatch.setattr("topic_core.text.batches._BATCH_BYTES", 10_000)
+    monkeypatch.setattr("topic_core.text.words.batches._BATCH_BYTES", 10_000)
     batched = split_words(themed.texts)
     assert batched.strings == whole.strings
     for name in ("ids", "offsets", "attached"):

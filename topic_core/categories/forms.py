@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from topic_core.categories.names import Category
 from topic_core.text.corpus import Corpus
-from topic_core.text.tokens import spaced_terms
+from topic_core.text.words.splitting import spaced_terms
 
 _IRREGULAR = {
     "child": "children",

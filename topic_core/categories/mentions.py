@@ -10,10 +10,10 @@ from jaxtyping import Int
 from topic_core.categories.forms import is_prefix, number_forms, occurring_forms
 from topic_core.categories.names import Category
 from topic_core.text.corpus import Corpus
-from topic_core.text.languages import stem
-from topic_core.text.spelling import flags
-from topic_core.text.tokens import spaced_terms
 from topic_core.text.vocabulary import Vocabulary
+from topic_core.text.words.languages import stem
+from topic_core.text.words.spelling import flags
+from topic_core.text.words.splitting import spaced_terms
 
 # Texts use these without ever spelling them out.
 _USUAL_INITIALS = {

@@ -17,8 +17,9 @@ from topic_core.categories.name_lists import (
     without_list_marks,
 )
 from topic_core.errors import InputError
-from topic_core.text.files import format_suffix, read_text, user_path
-from topic_core.text.tokens import normalise_terms
+from topic_core.paths import user_path
+from topic_core.reading.files import format_suffix, read_text
+from topic_core.text.words.splitting import normalise_terms
 
 _JSON = re.compile(r'\s*(\[\s*["{]|\{\s*")')
 

@@ -8,9 +8,9 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from jaxtyping import Float
 
+from topic_core.arrays.vectors import unit_rows
 from topic_core.encoder.hub import Source
 from topic_core.errors import InputError
-from topic_core.vectors import unit_rows
 
 _PROBE = "The same weights give this sentence the same vector."
 _SAME_COSINE = 0.999

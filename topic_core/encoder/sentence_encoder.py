@@ -9,15 +9,15 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from topic_core.checksums import checksum
-from topic_core.encoder.checkpoint import Checkpoint, read_checkpoint
+from topic_core.arrays.shapes import pad_to
+from topic_core.arrays.vectors import unit_rows
 from topic_core.encoder.hub import Source, find_files
 from topic_core.encoder.network import transform
 from topic_core.encoder.packing import Rows, pack
 from topic_core.encoder.pooling import pool
+from topic_core.encoder.weights import Checkpoint, read_checkpoint
 from topic_core.errors import InputError
-from topic_core.shapes import pad_to
-from topic_core.vectors import unit_rows
+from topic_core.storage.checksums import checksum
 
 _PIECE_TOKENS = 128  # what most sentence encoders were trained on
 _SLOTS = 40  # texts in a row, at most

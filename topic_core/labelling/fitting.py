@@ -13,6 +13,9 @@ import scipy.sparse
 from jaxtyping import Float
 from scipy.special import expit, logsumexp, softmax
 
+from topic_core.arrays.shapes import bucket, pad_rows, pad_to
+from topic_core.arrays.sparse import LANES, SparseMatrix
+from topic_core.arrays.vectors import spherical_clusters, unit_rows, whitened
 from topic_core.labelling.evidence import (
     Signals,
     anchoring,
@@ -26,9 +29,6 @@ from topic_core.labelling.evidence import (
 from topic_core.labelling.graph import neighbour_graph, spread_scores
 from topic_core.labelling.model import ABSENT, Problem, State, Weights, settle
 from topic_core.labelling.settings import LabelSettings
-from topic_core.shapes import bucket, pad_rows, pad_to
-from topic_core.sparse import LANES, SparseMatrix
-from topic_core.vectors import spherical_clusters, unit_rows, whitened
 
 
 class Labels(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Array, Float, Int
 
-from topic_core.shapes import bucket, pad_rows
-from topic_core.vectors import unit_rows
+from topic_core.arrays.shapes import bucket, pad_rows
+from topic_core.arrays.vectors import unit_rows
 
 _BLOCK = 2**13  # documents among which neighbours are sought
 _ROWS = 512  # that seek them at once

@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from topic_core.sparse import SparseMatrix
+from topic_core.arrays.sparse import SparseMatrix
 
 ABSENT = -1e4  # the evidence of a class that no document may have
 TERM_PRIOR = 4.0  # uses of a term that are spread over the classes by size, beside the real ones

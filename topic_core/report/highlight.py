@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import regex
 
-from topic_core.text.scripts import UNSPACED
-from topic_core.text.spelling import LOOK_ALIKES
+from topic_core.text.words.scripts import UNSPACED
+from topic_core.text.words.spelling import LOOK_ALIKES
 
 _UNSPACED = regex.compile(UNSPACED)
 _LOOK_ALIKES = LOOK_ALIKES | {"_": " "}

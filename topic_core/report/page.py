@@ -14,12 +14,12 @@ from typing import Any
 import jinja2
 
 from topic_core.errors import InputError
+from topic_core.findings.topics import Example, Finding, Findings, own_terms
+from topic_core.findings.view import View, cell, check_column
 from topic_core.report.charts import Lines, clip, colour, percent, printable
-from topic_core.report.columns import confusion, shares_by_group
-from topic_core.report.findings import Example, Finding, Findings, own_terms
+from topic_core.report.cross_tables import confusion, shares_by_group
 from topic_core.report.highlight import Piece, excerpt
-from topic_core.report.layout import term_map
-from topic_core.report.view import View, cell, check_column
+from topic_core.report.term_map import term_map
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_BYTES = 9_500_000

@@ -1,1 +1,1 @@
-"""From files to a `Corpus` of token ids. Nothing here imports JAX."""
+"""From documents to a `Corpus` of term ids. `building` runs the stages in order. No JAX."""

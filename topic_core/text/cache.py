@@ -18,10 +18,10 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from topic_core.arrays.on_disk import map_file, read
+from topic_core.arrays.threads import in_parallel
 from topic_core.errors import InputError
-from topic_core.text.files import cache_home, user_path
-from topic_core.text.spans import in_parallel
-from topic_core.text.store import map_file, read
+from topic_core.paths import cache_home, user_path
 
 FOLDER_VARIABLE = "CATE_JAX_TEXT_CACHE"
 SIZE_VARIABLE = "CATE_JAX_TEXT_CACHE_GB"

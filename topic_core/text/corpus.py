@@ -12,22 +12,23 @@ import pyarrow as pa
 import scipy.sparse
 from jaxtyping import Bool, Int
 
+from topic_core.arrays.counting import count_items
+from topic_core.arrays.on_disk import gather, read, return_free_memory
+from topic_core.arrays.spans import cut_spans
+from topic_core.arrays.threads import in_parallel
 from topic_core.errors import InputError
 from topic_core.fingerprint import fingerprint
-from topic_core.text import scripts
-from topic_core.text.batches import text_batches
-from topic_core.text.counting import count_items
-from topic_core.text.joining import encode_tokens
-from topic_core.text.languages import describe_languages
-from topic_core.text.repetition import Repetition, find_repetition
+from topic_core.text.building import copies_in, tokens_of, words_of
+from topic_core.text.phrases.joining import encode_tokens
+from topic_core.text.repeats.boilerplate import Repetition, find_repetition
 from topic_core.text.settings import TextSettings
-from topic_core.text.spans import cut_spans, in_parallel
-from topic_core.text.spelling import matching
-from topic_core.text.stages import copies_in, tokens_of, words_of
-from topic_core.text.stop_words import STOP_WORDS
-from topic_core.text.store import gather, read, return_free_memory
-from topic_core.text.tokens import Words, normalise_terms, spaced_terms, split_batches
 from topic_core.text.vocabulary import Vocabulary
+from topic_core.text.words import scripts
+from topic_core.text.words.batches import text_batches
+from topic_core.text.words.languages import describe_languages
+from topic_core.text.words.spelling import matching
+from topic_core.text.words.splitting import Words, normalise_terms, spaced_terms, split_batches
+from topic_core.text.words.stop_words import STOP_WORDS
 
 _ENCODED_BYTES = 30_000_000
 _HASHED_TOKENS = 2**20

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from topic_core.text import scripts
-from topic_core.text.languages import stem
+from topic_core.arrays.on_disk import ranges
 from topic_core.text.settings import TextSettings
-from topic_core.text.store import ranges
-from topic_core.text.tokens import normalise_terms, shown_terms
+from topic_core.text.words import scripts
+from topic_core.text.words.languages import stem
+from topic_core.text.words.splitting import normalise_terms, shown_terms
 
 # How a vocabulary behaves that was saved without these settings.
 _UNSAVED_SETTINGS = {

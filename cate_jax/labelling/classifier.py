@@ -1,0 +1,170 @@
+"""Label documents with a linear model on their terms and their meaning."""
+
+import dataclasses
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+import scipy.special
+from jaxtyping import Float
+
+from cate_jax.labelling.features import entry_rows, term_counts, tf_idf
+from cate_jax.labelling.signals import Features
+from topic_core import Corpus
+from topic_core.arrays.threads import in_parallel
+from topic_core.labelling import Labels, LabelSettings
+from topic_core.labelling.linear_classifier import Student, fit_student
+from topic_core.result import IN_SCOPE
+
+_DECIDING_TERMS = 3
+_PART_TOKENS = 2**19
+
+
+class Classifier(NamedTuple):
+    """A `Student` of tf-idf features and the encoder's vector. The last logit is `in_scope`'s."""
+
+    idf: Float[np.ndarray, "vocab"]
+    weights: Float[np.ndarray, "vocab category+1"]
+    bias: Float[np.ndarray, "category+1"]
+    meaning_weights: Float[np.ndarray, "meaning category+1"]  # no rows if it needs no encoder
+    pulls: Float[np.ndarray, "vocab category"]  # towards a category, by a term's weight and meaning
+
+    def leanings(self, ids: np.ndarray) -> Float[np.ndarray, "id category"]:
+        """Return how far each term pulls a document towards each category."""
+        return self.pulls[ids] * self.idf[ids, None]
+
+
+def fit_classifier(
+    features: Features, word_vectors: np.ndarray, labels: Labels, settings: LabelSettings
+) -> Classifier:
+    usable, vectors, shares = features.usable, features.passage_meanings, labels.probabilities
+    terms, words = features.terms[:, usable], features.centred(word_vectors)[usable]
+    # The penalty would cost a small category more than a large one.
+    targets = shares * np.sqrt(shares.mean() / (shares.mean(0) + 1 / len(shares))) * (shares > 0)
+    student = fit_student(terms, words, vectors, targets, labels.in_scope, settings.student_penalty)
+    scales = np.array([*[settings.confidence_scale] * shares.shape[1], 1], np.float32)
+    student = Student._make(part * scales for part in student)
+    weights, by_meaning = np.zeros((2, len(usable), len(student.bias)), np.float32)
+    weights[usable] = student.weights
+    # A term also acts through the encoder: by the mean logit of the passages that hold it.
+    logits = (vectors - vectors.mean(0)) @ student.meaning_weights
+    by_meaning[usable] = terms.T @ logits / (terms.sum(0)[:, None] + 1)
+    pulls = lift(weights + by_meaning)
+    return Classifier(features.idf, weights, student.bias, student.meaning_weights, pulls)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Labelling:
+    """The best label of each document, in input order. A document with no words has ""."""
+
+    labels: list[str]
+    confidence: Float[np.ndarray, "document"]  # that the label is the best of the categories
+    in_scope: Float[np.ndarray, "document"]  # that the document belongs to any of them
+    terms: list[list[str]]  # those that did most for the label
+    probabilities: Float[np.ndarray, "document category"]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Labelling"]) -> "Labelling":
+        return cls(
+            labels=[label for part in parts for label in part.labels],
+            confidence=np.concatenate([part.confidence for part in parts]),
+            in_scope=np.concatenate([part.in_scope for part in parts]),
+            terms=[terms for part in parts for terms in part.terms],
+            probabilities=np.concatenate([part.probabilities for part in parts]),
+        )
+
+    def table(self) -> dict[str, Any]:
+        """Return the columns of `documents.csv`, ready for `pandas.DataFrame`."""
+        return {
+            "label": self.labels,
+            "confidence": self.confidence,
+            "in_scope": self.in_scope,
+            "terms": ["; ".join(terms) for terms in self.terms],
+        }
+
+    @functools.cached_property
+    def sizes(self) -> Counter[str]:
+        return Counter(self.labels)
+
+    @functools.cached_property
+    def likely(self) -> Counter[str]:
+        """How many of each label's documents are likely to be about it."""
+        return Counter(itertools.compress(self.labels, self.in_scope >= IN_SCOPE))
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{name}: {size:,} documents, {self.likely[name]:,} of them likely to be about it"
+            if name
+            else f"(empty): {size:,} documents"
+            for name, size in self.sizes.most_common()
+        )
+
+
+def label_documents(
+    classifier: Classifier,
+    corpus: Corpus,
+    vectors: Float[np.ndarray, "document meaning"] | None,
+    names: Sequence[str],
+    rows: np.ndarray | None = None,
+) -> Labelling:
+    """Label all the documents, or these `rows`. `vectors` are the encoder's, if they are needed."""
+    rows = np.arange(len(corpus)) if rows is None else rows
+
+    def inputs() -> Iterator[tuple[Corpus, np.ndarray]]:
+        done = 0
+        for part in corpus.parts(_PART_TOKENS, rows) if len(rows) else [corpus.take(rows)]:
+            own, done = rows[done : done + len(part)], done + len(part)
+            yield part, np.zeros((len(part), 0)) if vectors is None else vectors[own]
+
+    return Labelling.joined(
+        list(in_parallel(lambda own: _label(classifier, names, *own), inputs()))
+    )
+
+
+def _label(
+    classifier: Classifier, names: Sequence[str], corpus: Corpus, vectors: np.ndarray
+) -> Labelling:
+    features = tf_idf(term_counts(corpus), classifier.idf)
+    logits = features @ classifier.weights + classifier.bias
+    logits += vectors.astype(float) @ classifier.meaning_weights  # wide, so that no batch shows
+    best, has_words = logits[:, :-1].argmax(1), np.diff(corpus.words.offsets) > 0
+    known = (np.diff(features.indptr) > 0) | (vectors.any(1) & has_words)
+    # With nothing known the label is only the commonest one, and no likelier than chance.
+    shares = scipy.special.softmax(logits[:, :-1] * known[:, None], axis=1) * has_words[:, None]
+    spelled = corpus.vocabulary.terms
+    deciding = _deciding_terms(features, classifier.pulls, best).tolist()
+    return Labelling(
+        labels=np.array([*names, ""], object)[np.where(has_words, best, -1)].tolist(),
+        confidence=shares.max(1),
+        in_scope=scipy.special.expit(logits[:, -1]) * known,
+        terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
+        probabilities=shares,
+    )
+
+
+def lift(weights: np.ndarray) -> np.ndarray:
+    """Return each category's weights less the mean one's. A lone category has `in_scope`'s."""
+    own = weights[:, :-1]
+    return own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
+
+
+def _deciding_terms(
+    features: scipy.sparse.csr_array, pulls: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Return the terms that raise each label's logit most above the mean one, or -1."""
+    rows = entry_rows(features)
+    gains = features.data * pulls[features.indices, labels[rows]]
+    starts = features.indptr[:-1][np.diff(features.indptr) > 0]
+    terms = np.full((len(labels), _DECIDING_TERMS), -1)
+    peak = np.zeros(len(labels), gains.dtype)
+    for rank in range(_DECIDING_TERMS):
+        peak[rows[starts]] = np.maximum.reduceat(gains, starts)
+        top = np.flatnonzero((gains == peak[rows]) & (gains > 0))
+        top = top[np.diff(rows[top], prepend=-1) > 0]
+        terms[rows[top], rank] = features.indices[top]
+        gains[top] = 0
+    return terms

@@ -1,0 +1,1 @@
+"""Questions to a trained model, none of which trains it again."""

@@ -1,0 +1,111 @@
+"""The saved form of a CatE model, and the export in its authors' formats."""
+
+import dataclasses
+import os
+from typing import TYPE_CHECKING, Any
+
+from cate_jax.config import Config
+from cate_jax.embedding import word2vec_files
+from cate_jax.embedding.space import Space
+from cate_jax.labelling.classifier import Classifier, lift
+from cate_jax.selection.topics import Topic
+from topic_core import InputError, load_model, save_model
+from topic_core.encoder.choosing import NONE, keyword
+from topic_core.encoder.corpus_vectors import Meaning
+from topic_core.encoder.reader import EncoderChoice
+from topic_core.paths import user_path
+from topic_core.storage.model_folder import SavedModel, reported_as_damage
+from topic_core.storage.output_folder import staged_folder
+from topic_core.text.words.splitting import WORD_ARRAYS, Words
+
+if TYPE_CHECKING:
+    from cate_jax.result import Result
+
+_SPACE = ("word_vectors", "context_vectors", "specificity", "passage_vectors", "passage_counts")
+
+
+def save(result: "Result", folder: str | os.PathLike[str]) -> None:
+    space = result.space
+    arrays = {name: getattr(space, name) for name in _SPACE}
+    arrays |= {f"text_{name}": getattr(space.words, name) for name in WORD_ARRAYS}
+    arrays |= {f"classifier_{name}": part for name, part in result.classifier._asdict().items()}
+    arrays["category_vectors"] = result.category_vectors
+    meaning = None
+    if space.meaning:
+        tables, meaning = space.meaning.saved()
+        arrays |= {f"meaning_{name}": table for name, table in tables.items()}
+    details = {
+        "topics": [dataclasses.asdict(topic) for topic in result.details],
+        "config": dataclasses.asdict(result.config),
+        "losses": result.losses,
+        "seconds": result.seconds,
+        "notice": space.notice,
+        "meaning": meaning,
+        "text_strings": space.words.strings,
+    }
+    save_model(folder, "cate", arrays, space.vocabulary, details)
+
+
+def load_fields(folder: str | os.PathLike[str], encoder: EncoderChoice) -> dict[str, Any]:
+    """Return the fields of the `Result` that was saved."""
+    model = load_model(folder, "cate")
+    with reported_as_damage(user_path(folder) / "model.json"):
+        fields = _fields(_from_format_1(model) if model.version == 1 else model)
+    space, said = fields["space"], keyword(encoder)
+    if said == NONE and space.reads_names:
+        raise InputError(
+            f"The model in {folder} was fitted with the encoder {space.meaning.reader.source}, "
+            "and cannot do without it. Fit it again with --encoder=none."
+        )
+    if not said:
+        if not space.reads_names:
+            raise InputError(
+                f"The model in {folder} was fitted without an encoder, and takes none."
+            )
+        meaning = dataclasses.replace(space.meaning, reader=space.meaning.reader.replaced(encoder))
+        fields["space"] = dataclasses.replace(space, meaning=meaning)
+    return fields
+
+
+def _from_format_1(model: SavedModel) -> SavedModel:
+    """It had no encoder, so its classifier goes by terms alone."""
+    weights, details = model.arrays["classifier_weights"], model.details
+    arrays = {"classifier_meaning_weights": weights[:0], "classifier_pulls": lift(weights)}
+    added = {"notice": "", "meaning": None, "config": details["config"] | {"encoder": "none"}}
+    return model._replace(arrays=model.arrays | arrays, details=details | added)
+
+
+def _fields(model: SavedModel) -> dict[str, Any]:
+    arrays, details = model.arrays, model.details
+    words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in WORD_ARRAYS))
+    tables = {
+        name.removeprefix("meaning_"): arrays[name]
+        for name in arrays
+        if name.startswith("meaning_")
+    }
+    meaning = Meaning.from_saved(details["meaning"] | tables) if details["meaning"] else None
+    vectors = (arrays[name] for name in _SPACE)
+    return {
+        "details": tuple(map(Topic.from_json, details["topics"])),
+        "category_vectors": arrays["category_vectors"],
+        "classifier": Classifier._make(arrays[f"classifier_{name}"] for name in Classifier._fields),
+        "space": Space(
+            words, model.vocabulary, *vectors, meaning=meaning, notice=details["notice"]
+        ),
+        "config": Config(**details["config"]),
+        "losses": details["losses"],
+        "seconds": details["seconds"],
+    }
+
+
+def export(result: "Result", folder: str | os.PathLike[str]) -> None:
+    space, terms = result.space, result.words()["term"]
+    tables = {
+        "word_vectors.txt": (terms, space.word_vectors[space.trained], True),
+        "category_vectors.txt": (list(result.topics), result.category_vectors, False),
+        "specificity.txt": (terms, space.specificity[space.trained, None], False),
+    }
+    with staged_folder(user_path(folder), "export") as stage:
+        word2vec_files.write_topics(stage / "topics.txt", result.topics)
+        for name, table in tables.items():
+            word2vec_files.write_vectors(stage / name, *table)

@@ -1,1 +1,0 @@
-"""What the CatE paper's tables share. The tables themselves are `experiments.tables.cate_*`."""

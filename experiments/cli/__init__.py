@@ -1,0 +1,1 @@
+"""What the commands share: flags, inputs, the output folder and the terminal."""

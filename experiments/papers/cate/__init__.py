@@ -1,0 +1,1 @@
+"""The experiments of the CatE paper (Meng et al.)."""

@@ -1,0 +1,1 @@
+"""A module for each table, which `--table=cate_NAME` runs."""

@@ -1,0 +1,1 @@
+"""Run the solver on any number of devices, with restarts and repairs."""

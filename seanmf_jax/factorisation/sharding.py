@@ -1,0 +1,65 @@
+"""How X lies on the devices: padded with zeros, and with its columns dealt out among them."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from jax.sharding import Mesh
+
+from topic_core.arrays.devices import replicate, split_rows
+from topic_core.arrays.shapes import bucket, pad_to
+from topic_core.arrays.sparse import LANES, SparseMatrix
+
+_LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
+# A call allocates its scratch memory afresh, which is slow when large. So it takes several rounds,
+# but no more work than about ten seconds of a CPU, as a checkpoint must wait for it.
+_MOST_ROUNDS = 10
+_MOST_WORK = 4e11
+_SPARSE_COST = 20  # of a non-zero, in dense multiplications
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Padded terms, columns and topics start at zero and stay so, and change no result."""
+
+    mesh: Mesh
+    terms: int
+    columns: int  # on each device
+    width: int  # topics, in whole vector registers
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], dense: bool, num_topics: int, mesh: Mesh) -> "Layout":
+        sides = shape[0], -(-shape[1] // mesh.size)
+        terms, columns = (dense_side(n) if dense else bucket(n, _LEAST_SIDE) for n in sides)
+        return cls(mesh, terms, columns, padded(num_topics))
+
+    def split(self, matrix: scipy.sparse.sparray | np.ndarray) -> Any:
+        """Give column j to device j mod n, so that all get their share of the fuller ones of S."""
+        count, shape = self.mesh.size, (self.terms, self.columns)
+        blocks = [matrix[:, first::count] for first in range(count)] if count > 1 else [matrix]
+        if isinstance(matrix, np.ndarray):
+            return split_rows(np.vstack([pad_to(block, shape) for block in blocks]), self.mesh)
+        return split_rows(SparseMatrix.end_to_end(blocks, shape), self.mesh)
+
+    def calls(self, matrix: Any, rounds: int) -> list[int]:
+        """Divide rounds of products with a matrix that `split` gave among compiled calls."""
+        dense = not isinstance(matrix, SparseMatrix)
+        entries = matrix.size if dense else _SPARSE_COST * matrix.by_row.values.size
+        work = self.width * (entries + (self.columns * self.mesh.size + self.terms) * self.width)
+        size = int(np.clip(_MOST_WORK / work, 1, _MOST_ROUNDS))
+        return [min(size, rounds - done) for done in range(0, rounds, size)]
+
+    def share(self, array: np.ndarray, width: int = 0) -> Any:
+        """Pad the last two axes, of terms and topics, and give each device a copy."""
+        shape = (*array.shape[:-2], self.terms, width or self.width)
+        return replicate(pad_to(array, shape), self.mesh)
+
+
+def padded(num_topics: int) -> int:
+    return num_topics + -num_topics % LANES
+
+
+def dense_side(size: int) -> int:
+    """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
+    return size + -size % (512 if size > 64 else 64)

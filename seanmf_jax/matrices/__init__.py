@@ -1,0 +1,1 @@
+"""From a corpus to the matrices that are factorised."""

@@ -1,0 +1,1 @@
+"""From a factorisation to topics: their terms, their scores and each document's weights."""

@@ -1,0 +1,1 @@
+"""What both models compute with: arrays on disk, on the host and on devices."""

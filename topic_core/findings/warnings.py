@@ -1,0 +1,73 @@
+"""Signs that a topic should not be trusted, whichever model found it.
+
+Weights and coverage differ widely between models, and between titles and articles. So a topic is
+judged against the others of its own run.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from topic_core.findings.view import Doubt, View
+from topic_core.report.charts import clip, percent
+
+ENOUGH_SAMPLED = 30
+_FEW_DOCUMENTS = 10
+_NARROW_LEAD = 0.5  # of the typical lead
+_MOST_SHARED = 0.25  # of a topic's documents, with one other topic
+_MOST_CONTESTED = 0.35  # with any others
+_CONTESTED_RATIO = 1.5  # to the typical topic
+_COVERED_RATIO = 0.6
+
+
+class Evidence(NamedTuple):
+    """A topic's size, and facts on an even spread of its documents."""
+
+    size: int
+    rivals: Int[np.ndarray, "document"]  # the runner-up
+    leads: Float[np.ndarray, "document"]  # 1 - the runner-up's weight over the topic's
+    covered: Bool[np.ndarray, "document"]  # whether it uses one of the topic's terms
+
+    @property
+    def can_be_judged(self) -> bool:
+        return self.size >= _FEW_DOCUMENTS and len(self.leads) >= min(self.size, ENOUGH_SAMPLED)
+
+
+def find_doubts(view: View, topics: Sequence[Evidence]) -> list[list[Doubt]]:
+    judged = [topic for topic in topics if topic.can_be_judged]
+    narrow = _NARROW_LEAD * _median([np.median(topic.leads) for topic in judged])
+    contested = _median([np.mean(topic.leads < narrow) for topic in judged])
+    covered = _median([topic.covered.mean() for topic in judged])
+    return [
+        [
+            Doubt(label, reason, view.remedies[label])
+            for label, reason in _signs(view, topic, narrow, contested, covered)
+        ]
+        for topic in topics
+    ]
+
+
+def _signs(
+    view: View, topic: Evidence, narrow: float, usually_contested: float, usually_covered: float
+) -> Iterator[tuple[str, str]]:
+    if topic.size < _FEW_DOCUMENTS:
+        few = ("No document is", "Only one document is", f"Only {topic.size} documents are")
+        yield "few documents", f"{few[min(topic.size, 2)]} about it."
+    if not topic.can_be_judged:
+        return
+    close = np.bincount(topic.rivals[topic.leads < narrow], minlength=1) / len(topic.leads)
+    if close.max() >= _MOST_SHARED:
+        other, share = clip(view.topics[int(close.argmax())].title), percent(close.max())
+        yield "overlap", f"About {share} of its documents fit “{other}” nearly as well."
+    elif close.sum() >= max(_MOST_CONTESTED, _CONTESTED_RATIO * usually_contested):
+        shares = f"About {percent(close.sum())} of its documents fit another topic nearly as well"
+        yield "vague", f"{shares}, against {percent(usually_contested)} for a typical topic."
+    if topic.covered.mean() < _COVERED_RATIO * usually_covered:
+        shares = f"Only about {percent(topic.covered.mean())} of its documents use any of its terms"
+        yield "mixed", f"{shares}, against {percent(usually_covered)} for a typical topic."
+
+
+def _median(values: Sequence[Any]) -> float:
+    return float(np.median(np.array(values))) if values else 0.0

@@ -1,0 +1,86 @@
+"""Turn words into tokens: drop boilerplate, and put each phrase in place of its words."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from jaxtyping import Int
+
+from topic_core.arrays.on_disk import Spool
+from topic_core.arrays.spans import Span
+from topic_core.arrays.threads import in_parallel
+from topic_core.text.phrases.matching import Matches, PhraseFinder, without_overlaps
+from topic_core.text.repeats.boilerplate import Repetition, find_repetition
+from topic_core.text.vocabulary import Vocabulary
+from topic_core.text.words.splitting import Words, shown_terms
+
+
+class Text(NamedTuple):
+    """Words, with what is repeated in them. In the ids that it gives, -1 is a word left out."""
+
+    words: Words
+    repetition: Repetition
+
+    def own_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
+        """Return a span's ids without boilerplate."""
+        ids = span.of(self.words.ids, ahead)
+        ids[self.repetition.in_boilerplate(span.start, span.start + len(ids))] = -1
+        return ids
+
+    def counted_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
+        """Return a span's ids without boilerplate and copies."""
+        ids = self.own_ids(span, ahead)
+        ids[self.repetition.in_copies(span)] = -1
+        return ids
+
+
+def join(ids: np.ndarray, matches: Matches, phrase_ids: Int[np.ndarray, "phrase"]) -> Matches:
+    """Write each winning phrase's id over its first word and -1 over the rest. Returns those."""
+    matches = without_overlaps(matches)
+    ids[matches.positions()[0]] = -1
+    ids[matches.start] = phrase_ids[matches.phrase]
+    return matches
+
+
+def write_tokens(
+    symbols_in: Callable[[Span], Int[np.ndarray, "position"]],
+    spans: Sequence[Span],
+    term_ids: Int[np.ndarray, "symbol"],
+    documents: int,
+) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"]]:
+    """Return the term ids of the symbols, without any that is -1, and the documents' offsets."""
+    term_ids = np.append(term_ids.astype(np.int32), np.int32(-1))
+
+    def tokens_in(span: Span) -> tuple[np.ndarray, np.ndarray]:
+        terms = term_ids.take(symbols_in(span))
+        places = np.flatnonzero(terms >= 0)
+        return terms.take(places), np.diff(np.searchsorted(places, span.offsets))
+
+    tokens, offsets = Spool(np.int32), np.zeros(documents + 1, np.int64)
+    for span, (own, lengths) in zip(spans, in_parallel(tokens_in, spans), strict=True):
+        tokens.append(own)
+        offsets[1:][span.documents] += lengths
+    return tokens.finish(), np.cumsum(offsets)
+
+
+def encode_tokens(
+    words: Words, vocabulary: Vocabulary
+) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"]]:
+    """Return the tokens and offsets that a finished vocabulary gives."""
+    documents = len(words.offsets) - 1
+    text = Text(words, find_repetition(words, np.zeros(documents, bool), vocabulary.boilerplate))
+    finder = PhraseFinder(words, vocabulary.phrases, vocabulary.kept)
+    phrases = pa.array(vocabulary.phrases, pa.large_string())
+    symbols = pa.concat_arrays([words.spellings, shown_terms(phrases, vocabulary.settings.segment)])
+    phrase_ids = len(words.strings) + np.arange(len(phrases))
+
+    def symbols_in(span: Span) -> np.ndarray:
+        ids = text.own_ids(span)
+        join(ids, finder.find(span, ids), phrase_ids)
+        return ids
+
+    terms = pa.array(vocabulary.terms, pa.large_string())
+    term_ids = pc.index_in(symbols, value_set=terms).fill_null(-1).to_numpy()
+    return write_tokens(symbols_in, finder.spans, term_ids, documents)

@@ -1,0 +1,102 @@
+"""Mine phrases by normalised pointwise mutual information."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from jaxtyping import Bool, Float, Int
+
+from topic_core.arrays.counting import KeyTable, frequent_keys
+from topic_core.arrays.spans import Span, cut_spans
+from topic_core.text.phrases.matching import edge_keys, step, walk
+from topic_core.text.words.splitting import Words
+
+LONGEST_PHRASE = 4
+# A longer phrase must hold this share of the uses of its rarer half, or it only splits that half.
+_LEAST_SHARE_OF_HALF = 0.3
+
+
+def mine_phrases(
+    words: Words,
+    counted_ids: Callable[[Span, int], Int[np.ndarray, "position"]],
+    counts: Int[np.ndarray, "word"],
+    content: Bool[np.ndarray, "word"],
+    connector: Bool[np.ndarray, "word"],
+    threshold: float,
+    least: int,
+) -> list[str]:
+    """Return the phrases that occur `least` times or more, longest first and then strongest first.
+
+    A phrase is a run of `content` words, perhaps with a `connector` inside, that no punctuation
+    cuts. Its score is the normalised PMI of its two sides, at the cut where that is lowest:
+    log(p(xy) / p(x) p(y)) / -log p(xy).
+
+    `counted_ids` gives a span's ids and so many more, with -1 for words that do not count.
+    """
+    opens = np.append(content & (counts >= least), False)
+    extends = opens | np.append(connector, False)
+    levels: list[KeyTable] = []
+    level_counts, spellings = [counts], np.arange(len(counts))[:, None]
+
+    def keys_in(span: Span) -> np.ndarray:
+        length = len(levels) + 1
+        ids = counted_ids(span, length)
+        joined = np.append(extends.take(ids) & span.of(words.attached, length), False)
+        *_, (start, node) = walk(ids, joined, np.flatnonzero(opens.take(ids[: span.size])), levels)
+        return step(ids, joined, start, node, length)[1]
+
+    def count_of(runs: Int[np.ndarray, "run word"]) -> Int[np.ndarray, "run"]:
+        node = runs[:, 0]
+        for level, word in zip(levels, runs.T[1:], strict=False):
+            node = level.find(edge_keys(node, word))
+        return level_counts[runs.shape[1] - 1][node]
+
+    spans, phrases = cut_spans(words.offsets), list[str]()
+    for _ in range(1, LONGEST_PHRASE):
+        keys, found = frequent_keys(keys_in, spans, least)
+        spellings = np.column_stack([spellings[keys >> 32], keys & (2**32 - 1)])
+        levels.append(KeyTable(keys))
+        level_counts.append(found)
+        proper = _well_formed(spellings, connector)
+        scores = _scores(spellings[proper], found[proper], counts.sum(), connector, count_of)
+        good = scores >= threshold
+        phrases[:0] = _strongest_first(words, spellings[proper][good], scores[good])
+    return phrases
+
+
+def _well_formed(runs: Int[np.ndarray, "run word"], connector: np.ndarray) -> np.ndarray:
+    joins = connector[runs]
+    stutters = (np.diff(np.sort(runs), axis=1) == 0).any(1)
+    return ~(joins[:, -1] | (joins[:, 1:] & joins[:, :-1]).any(1) | stutters)
+
+
+def _scores(
+    runs: Int[np.ndarray, "run word"],
+    found: Int[np.ndarray, "run"],
+    total: int,
+    connector: np.ndarray,
+    count_of: Callable[[np.ndarray], np.ndarray],
+) -> Float[np.ndarray, "run"]:
+    """Try each way to cut the runs in two, without a connector that lies at the cut."""
+    joins, length = connector[runs], runs.shape[1]
+    chance, rarest_half = np.zeros(len(runs)), np.full(len(runs), np.inf)
+    for cut in range(1, length):
+        for skip in range(2 if cut + 1 < length else 1):
+            own = np.flatnonzero(~joins[:, cut - 1] & (joins[:, cut] == skip))
+            halves = runs[own, :cut], runs[own, cut + skip :]
+            sizes = [count_of(half).astype(np.float64) for half in halves]
+            chance[own] = np.maximum(chance[own], sizes[0] * sizes[1])
+            for half, size in zip(halves, sizes, strict=True):
+                if half.shape[1] > 1:
+                    rarest_half[own] = np.minimum(rarest_half[own], size)
+    scores = np.log(found * float(total) / chance) / np.log(total / found)
+    splits_half = np.isfinite(rarest_half) & (found < _LEAST_SHARE_OF_HALF * rarest_half)
+    return np.where(splits_half, -np.inf, scores)
+
+
+def _strongest_first(words: Words, runs: np.ndarray, scores: np.ndarray) -> list[str]:
+    space = pa.scalar(" ", pa.large_string())
+    spelled = pc.binary_join_element_wise(*map(words.spellings.take, runs.T), space)
+    table = pa.table({"score": scores, "phrase": spelled})
+    return table.sort_by([("score", "descending"), ("phrase", "ascending")])["phrase"].to_pylist()

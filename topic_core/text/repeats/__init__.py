@@ -1,0 +1,1 @@
+"""Text that a corpus repeats: copies of documents, and boilerplate inside them."""

@@ -1,0 +1,166 @@
+"""Text that a corpus repeats: copies of documents, and boilerplate inside different ones."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from topic_core.arrays.counting import (
+    SPREAD,
+    KeyTable,
+    count_distinct,
+    count_documents,
+    frequent_keys,
+)
+from topic_core.arrays.on_disk import ranges
+from topic_core.arrays.spans import Span, cut_spans
+from topic_core.arrays.threads import in_parallel
+from topic_core.text.phrases.matching import word_ids
+from topic_core.text.repeats.runs import RUN, Hasher, Runs
+from topic_core.text.words.splitting import Words
+
+_SHORT_DOCUMENT = 4  # words; many people write the same "too expensive" unaided
+_SHORT_COPIES = 5  # as many as the default frequency cut asks for
+_LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
+_SAMPLE_WORDS = 4_000_000
+_END_WORDS = 5_000  # a very long document gives the sample only its two ends
+_FRINGE_RATIO = 3
+_LEAST_OWN_WORDS = 3  # with fewer beside its boilerplate, a document is a copy
+_LEAST_WORDS_LEFT = 1_000
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Repetition:
+    """The documents that are copies, and the positions `starts[i]:ends[i]` of boilerplate."""
+
+    copies: Bool[np.ndarray, "document"]
+    starts: Int[np.ndarray, "run"]
+    ends: Int[np.ndarray, "run"]
+
+    def in_boilerplate(self, start: int, stop: int) -> Int[np.ndarray, "covered"]:
+        """Return the positions of boilerplate in a range, counted from its start."""
+        own = slice(np.searchsorted(self.ends, start), np.searchsorted(self.starts, stop))
+        starts, ends = (np.clip(x[own], start, stop) - start for x in (self.starts, self.ends))
+        return ranges(starts, ends - starts)
+
+    def in_copies(self, span: Span) -> Int[np.ndarray, "covered"]:
+        """Return the positions of a span that lie in copies."""
+        own = self.copies[span.documents]
+        return ranges(span.offsets[:-1][own], np.diff(span.offsets)[own])
+
+    def notes(self, boilerplate: Sequence[str]) -> list[str]:
+        """Say what is left out, and which setting keeps it."""
+        notes = []
+        if copies := np.count_nonzero(self.copies):
+            notes.append(
+                f"Documents that repeat others, and are labelled but not learned from: {copies:,} "
+                "(see skip_copies)."
+            )
+        if words := (self.ends - self.starts).sum():
+            example = " ".join(boilerplate[0].split("\t")[:8])
+            notes.append(
+                f'Words of boilerplate left out: {words:,}, as in "{example} ..." '
+                "(see skip_boilerplate)."
+            )
+        return notes
+
+
+def no_repetition(words: Words) -> Repetition:
+    return Repetition(np.zeros(len(words.offsets) - 1, bool), *np.zeros((2, 0), np.int64))
+
+
+def find_copies(words: Words) -> Bool[np.ndarray, "document"]:
+    """Mark each document that has the words of an earlier one, in order, apart from numbers."""
+    has_letter, spans = words.has_letter, cut_spans(words.offsets)
+    hasher = Hasher(max((span.size for span in spans), default=0))
+
+    def hash_documents(span: Span) -> tuple[np.ndarray, np.ndarray]:
+        ids = span.of(words.ids)
+        places = np.flatnonzero(has_letter.take(ids))
+        offsets = np.searchsorted(places, span.offsets)
+        sums = hasher.sums(ids.take(places))[offsets]
+        return np.diff(sums) * hasher.inverses[offsets[:-1]], np.diff(offsets).astype(np.uint64)
+
+    hashes, sizes = np.zeros((2, len(words.offsets) - 1), np.uint64)
+    for span, (hashed, size) in zip(spans, in_parallel(hash_documents, spans), strict=True):
+        hashes[span.documents] += hashed * SPREAD ** sizes[span.documents]
+        sizes[span.documents] += size
+    order = np.argsort(hashes, stable=True)
+    earlier = np.empty(len(hashes), np.int64)
+    earlier[order] = np.arange(len(order)) - np.searchsorted(hashes[order], hashes[order])
+    return (sizes > 0) & (earlier >= np.where(sizes > _SHORT_DOCUMENT, 1, _SHORT_COPIES))
+
+
+def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tuple[str, ...]:
+    """Return the long runs of words that many documents share, the commonest first.
+
+    A run's words are joined by tabs, since one word may hold a space.
+    """
+    sample = _sample(words, copies)
+    spans = cut_spans(sample.offsets)
+    runs = Runs(sample, spans)
+    keys, _ = frequent_keys(lambda span: runs.hashes(span)[1], spans, _LEAST_DOCUMENTS)
+    if not len(keys):
+        return ()
+    table = KeyTable(keys)
+    found = dict(zip((s.start for s in spans), runs.find_all(table), strict=True))
+
+    def holders(span: Span) -> tuple[np.ndarray, np.ndarray]:
+        starts, run = found[span.start]
+        return run, span.document_at(starts - span.start)
+
+    starts, run = map(np.concatenate, zip(*found.values(), strict=True))
+    documents = count_documents(holders, spans, len(keys))[run]
+    # A footer, with whatever word often happens to precede it, is a run too: but a much rarer one.
+    commonest = documents.copy()
+    for shift in range(1, RUN):
+        left = np.flatnonzero(starts[shift:] - starts[:-shift] < RUN)
+        for own, other in ((left, left + shift), (left + shift, left)):
+            commonest[own] = np.maximum(commonest[own], documents[other])
+    good = np.flatnonzero((documents >= _LEAST_DOCUMENTS) & (commonest < _FRINGE_RATIO * documents))
+    first = np.sort(good[np.unique(run[good], return_index=True)[1]])
+    opening, ends = _merge(starts[first], gap=1)
+    order = np.argsort(-documents[np.searchsorted(starts, opening)], stable=True)
+    spelled = (map(words.strings.__getitem__, sample.ids[opening[i] : ends[i]]) for i in order)
+    passages = tuple(map("\t".join, spelled))
+    # Where nearly all is made of stock sentences, these are the text and not its frame.
+    covered = _merge(starts[good], gap=RUN)
+    left_over = len(sample.ids) - (covered[1] - covered[0]).sum()
+    return passages if left_over >= _LEAST_WORDS_LEFT else ()
+
+
+def find_repetition(
+    words: Words, copies: Bool[np.ndarray, "document"], boilerplate: Sequence[str]
+) -> Repetition:
+    """Locate the boilerplate. A document that is little else keeps it, and counts as a copy."""
+    if not boilerplate or not len(words.ids):
+        return dataclasses.replace(no_repetition(words), copies=copies)
+    ids, offsets = word_ids(words, boilerplate, "\t")
+    listed = Words([], ids, offsets, ids[:0], ids[:0])
+    spans = cut_spans(offsets)
+    keys = np.concatenate([hashes for _, hashes in map(Runs(listed, spans).hashes, spans)])
+    runs = Runs(words, cut_spans(words.offsets))
+    found = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
+    starts, ends = map(np.concatenate, zip(*found, strict=True))
+    starts = np.maximum(starts, np.concatenate([[0], ends[:-1]]))  # those of two spans may overlap
+    owner = np.searchsorted(words.offsets, ends - 1, side="right") - 1
+    covered = np.bincount(owner, ends - starts, len(copies))
+    hollow = (covered > 0) & (np.diff(words.offsets) - covered < _LEAST_OWN_WORDS)
+    return Repetition(copies | hollow, starts[~hollow[owner]], ends[~hollow[owner]])
+
+
+def _merge(starts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
+    """Join runs that start at most `gap` apart and share a word. Returns starts and ends."""
+    opens = np.diff(starts, prepend=-2 * RUN) > min(gap, RUN - 1)
+    return starts[opens], starts[np.roll(opens, -1)] + RUN
+
+
+def _sample(words: Words, copies: np.ndarray) -> Words:
+    lengths, chosen = np.diff(words.offsets), words.sample(copies)
+    chosen = np.sort(chosen[np.cumsum(lengths[chosen].clip(max=2 * _END_WORDS)) <= _SAMPLE_WORDS])
+    head = lengths[chosen].clip(max=_END_WORDS)
+    tail = (lengths[chosen] - head).clip(max=_END_WORDS)
+    starts = np.stack([words.offsets[chosen], words.offsets[chosen + 1] - tail], axis=1)
+    ends = words.runs(starts.ravel(), np.stack([head, tail], axis=1).ravel())
+    return dataclasses.replace(ends, offsets=ends.offsets[::2])

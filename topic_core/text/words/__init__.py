@@ -1,0 +1,1 @@
+"""Split text into words, and find its languages and stop words."""
