@@ -1,3 +1,5 @@
+import topic_core
+
 from .config import Config as Config
 from .embedding.batches import Stream as Stream
 from .embedding.batches import sample_batch as sample_batch
@@ -21,12 +23,13 @@ from .embedding.step import make_optimisers as make_optimisers
 from .embedding.step import step as step
 from .embedding.step import train_steps as train_steps
 from .embedding.streams import make_stream as make_stream
-from .errors import InputError as InputError
+from .estimator import CatE as CatE
 from .fitting import embed as embed
 from .fitting import fit as fit
-from .labelling.classifier import Labelling as Labelling
 from .queries.trees import Tree as Tree
 from .result import Result as Result
 from .result import load as load
-from .selection.ranking import rank_product as rank_product
+from .selection.rank_product import rank_product as rank_product
 from .selection.topics import Topic as Topic
+
+InputError = topic_core.InputError

@@ -1,6 +1,5 @@
 """One call from texts and names to a result."""
 
-import contextlib
 import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,19 +9,17 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.config import Config
-from cate_jax.embedding.epochs import Keeping, Trained, train
+from cate_jax.embedding.epochs import Trained, train
 from cate_jax.embedding.loss import Parameters
-from cate_jax.embedding.space import Space
+from cate_jax.embedding.space import Space, name_vectors
 from cate_jax.embedding.specificity import estimate_specificity
-from cate_jax.embedding.streams import trained_terms
+from cate_jax.embedding.streams import count_passages, trained_terms
 from cate_jax.embedding.word2vec_files import read_pretrained
-from cate_jax.labelling.sample import count_occurrences, require_candidates, too_small
-from cate_jax.labelling.signals import Features
-from cate_jax.progress import ProgressBar, show_mentions, show_notice
+from cate_jax.labelling.features import Features, Meanings
 from cate_jax.result import Result
-from cate_jax.selection.candidates import name_vectors
-from cate_jax.selection.guide_terms import Guide
-from cate_jax.selection.mining import mine_features, require_evidence
+from cate_jax.selection.candidates import find_candidates, require_enough, too_small
+from cate_jax.selection.guide_terms import TermGuide
+from cate_jax.selection.mining import mine_topics, require_evidence
 from topic_core import (
     CategoryNames,
     Corpus,
@@ -30,33 +27,36 @@ from topic_core import (
     Mentions,
     TextSettings,
     Timer,
-    build_corpus,
     find_mentions,
     parse_categories,
 )
 from topic_core.arrays.on_disk import return_free_memory
-from topic_core.categories.absent import refuse_slips
-from topic_core.categories.forms import terms_to_keep
-from topic_core.categories.mentions import with_forms
+from topic_core.categories.absent import absent_notes, refuse_slips
 from topic_core.encoder.choosing import NONE, choose_reader, keyword
 from topic_core.encoder.corpus_vectors import given_vectors, read_corpus
 from topic_core.encoder.reader import EncoderChoice, Reader
+from topic_core.forks import require_working_jax
+from topic_core.model_inputs import ModelInput, training_corpus
+from topic_core.monitor import Monitor
 from topic_core.reading.texts import Texts
 from topic_core.settings import with_changes
-from topic_core.text.passages import Passages, count_passages
+from topic_core.text.count_matrix import column_names
+from topic_core.text.passages import Passages
 from topic_core.text.words.batches import text_batches
 
+_DEFAULTS = TextSettings()
 _LEAST_TOKENS = 200
 _MOST_PASSAGES_A_DOCUMENT = 2
 
 
 def fit(
-    texts: Iterable[str | None] | Corpus,
+    texts: ModelInput,
     categories: CategoryNames,
     config: Config | None = None,
     *,
     encoder: EncoderChoice | None = "",
     vectors: Any = None,
+    terms: Iterable[str] | None = None,
     text_settings: TextSettings | None = None,
     pretrained: str | os.PathLike[str] | None = None,
     progress: bool = True,
@@ -67,13 +67,14 @@ def fit(
     """Find each category's own terms in a corpus, and label its documents.
 
     Args:
-        texts: One string for each document, or a `topic_core.Corpus`.
+        texts: Strings, a `topic_core.Corpus`, or a documents x terms matrix of counts.
         categories: Names such as `["japan", "britain: london | pound sterling"]`, or a mapping
             from each name to its extra seeds, or to its `seeds` and `description`.
         config: Settings of training, labelling and selection.
         encoder: In place of the config's: a sentence encoder's name or folder, any object with
             `encode(texts)`, or `"none"` to learn from the corpus alone.
         vectors: A vector for each document, if you have them already.
+        terms: The names of a count matrix's columns.
         text_settings: Settings of tokens, phrases and the frequency cut.
         pretrained: A file of word vectors to start from, in word2vec format.
         progress: Whether to show the names' counts and progress bars on stderr.
@@ -85,10 +86,12 @@ def fit(
         InputError: Before the long work, if a name is mistyped, the corpus is too small, or an
             encoder that was named cannot be had.
     """
-    config, text_settings = _with_changes(config or Config(), text_settings, settings)
+    require_working_jax()
+    config, text_settings = with_changes(settings, config or Config(), text_settings or _DEFAULTS)
     if snapshots and checkpoint_dir:
         raise InputError("Checkpoints do not hold snapshots. Ask for one or the other.")
-    named, timer = parse_categories(categories), Timer()
+    named, monitor = parse_categories(categories), Monitor(progress)
+    columns, timer = () if terms is None else column_names(terms), monitor.timer
     choice = config.encoder if isinstance(encoder, str) and not encoder else encoder
     choice = NONE if choice is None else choice
     if isinstance(choice, str):
@@ -98,55 +101,54 @@ def fit(
     with timer("tokenise"):
         if isinstance(texts, Iterator) and keyword(choice) != NONE:  # the encoder reads them again
             texts = Texts(text for batch in text_batches(texts) for text in batch.to_pylist())
-        corpus = with_forms(_as_corpus(texts, text_settings, terms_to_keep(named)), named)
+        corpus = training_corpus(texts, columns, named, text_settings, _DEFAULTS)
     with timer("prepare"):
         if config.check_spelling:
             refuse_slips(corpus, named)
         mentions = find_mentions(corpus, named)
         given = None if vectors is None else given_vectors(vectors, len(corpus))
         text = _training_text(corpus, mentions, config, pretrained)
-        found = count_occurrences(text.passages, mentions)
-        require_candidates(found)
+        documents = np.repeat(np.arange(len(corpus)), text.parts)
+        features = Features(text.passages, documents, text.trained, mentions)
+        candidates = require_enough(find_candidates(features))
     with timer("encode"):
         reader, notice = choose_reader(reader, choice, corpus, named, given, progress)
         if notice:
-            show_notice(notice, progress)
+            monitor.warn(notice)
         require_evidence(corpus, mentions, config, reader is not None)
-        if progress:
-            show_mentions(corpus, mentions)
+        monitor.say(_describe_mentions(corpus, mentions))
 
-    def features() -> Features:
-        meaning = None
+    def encode() -> Meanings:
+        if not reader and given is None:
+            return Meanings(features, None, named)
+        # The passages of a long document differ, and one vector would tie them together.
+        long = len(text.passages) > _MOST_PASSAGES_A_DOCUMENT * np.count_nonzero(text.parts)
         with timer("encode"):
-            if reader or given is not None:
-                # The passages of a long document differ, and one vector would tie them together.
-                long = len(text.passages) > _MOST_PASSAGES_A_DOCUMENT * np.count_nonzero(text.parts)
-                meaning = read_corpus(
-                    reader,
-                    corpus,
-                    config.encoder_bytes,
-                    by_vocabulary=bool(long),
-                    vectors=given,
-                    progress=progress,
-                ).knowing(named)
-        with timer("prepare"):
-            documents = np.repeat(np.arange(len(corpus)), text.parts)[found.rows]
-            return Features(found, text.trained, documents, named, meaning)
+            read = read_corpus(
+                reader,
+                corpus,
+                config.encoder_bytes,
+                by_vocabulary=bool(long),
+                vectors=given,
+                progress=progress,
+            )
+            return Meanings(features, read.with_names(named), named)
 
-    guide = Guide(mentions, features, text.specificity, config)
-    space, run = _learn(text, guide, progress, timer, Keeping(checkpoint_dir, snapshots))
-    space = dataclasses.replace(space, meaning=guide.features.meaning, notice=notice)
-    learned = np.asarray(run.parameters.category_vectors)
+    guide = TermGuide(candidates, encode, text.specificity, config)
+    space, run = _learn(text, guide, monitor, checkpoint_dir, snapshots)
+    space = dataclasses.replace(space, meaning=guide.meanings.vectors, notice=notice)
+    learned = np.asarray(run.parameters.category_vectors)[: len(named)]
     # Algorithm 1 keeps each epoch's terms. A κ that is estimated at the end must choose them anew.
-    chosen = None if config.estimate_specificity else run.terms
-    topics, classifier = mine_features(space, guide.features, named, learned, config, timer, chosen)
-    return Result(
-        topics, learned, classifier, space, config, run.losses, timer.seconds, run.snapshots
+    chosen = None if config.estimate_specificity else guide.terms(run.table)
+    topics, classifier = mine_topics(
+        space, candidates, guide.meanings, learned, config, timer, chosen
     )
+    course = (run.losses, timer.seconds, run.snapshots)
+    return Result(topics, learned, classifier, space, config, *course, columns)
 
 
 def embed(
-    texts: Iterable[str | None] | Corpus,
+    texts: ModelInput,
     config: Config | None = None,
     *,
     text_settings: TextSettings | None = None,
@@ -157,25 +159,16 @@ def embed(
     **settings: Any,
 ) -> Space:
     """Learn word vectors and κ with no categories. The arguments are those of `fit`."""
-    config, text_settings = _with_changes(config or Config(), text_settings, settings)
+    require_working_jax()
+    config, text_settings = with_changes(settings, config or Config(), text_settings or _DEFAULTS)
     timer = timer or Timer()
+    monitor = Monitor(progress, timer)
     with timer("tokenise"):
-        corpus = _as_corpus(texts, text_settings, [])
+        corpus = training_corpus(texts, (), (), text_settings, _DEFAULTS)
     with timer("prepare"):
-        if progress:
-            show_mentions(corpus, [])
+        monitor.say(_describe_mentions(corpus, []))
         text = _training_text(corpus, [], config, pretrained)
-    return _learn(text, None, progress, timer, Keeping(checkpoint_dir))[0]
-
-
-def _as_corpus(
-    texts: Iterable[str | None] | Corpus, settings: TextSettings | None, keep: Sequence[str]
-) -> Corpus:
-    if not isinstance(texts, Corpus):
-        return build_corpus(texts, settings, keep)
-    if settings not in (None, texts.vocabulary.settings):
-        raise InputError("A Corpus has its own text settings. Pass these to build_corpus.")
-    return texts
+    return _learn(text, None, monitor, checkpoint_dir)[0]
 
 
 class _TrainingText(NamedTuple):
@@ -208,15 +201,32 @@ def _training_text(
     return _TrainingText(Passages.cut(corpus, parts), parts, trained, start, config)
 
 
+def _describe_mentions(corpus: Corpus, mentions: Sequence[Mentions]) -> str:
+    counts = (" | ".join(f"{name} {count:,}" for name, count in m.counts.items()) for m in mentions)
+    sizes = f"{corpus.num_words:,} words, {len(corpus.vocabulary):,} terms"
+    notes = (f"Note: {note}" for m in mentions for note in absent_notes(corpus.vocabulary, m))
+    return "\n".join([f"{sizes}. Mentions: {', '.join(counts)}" if mentions else sizes, *notes])
+
+
 def _learn(
-    text: _TrainingText, guide: Guide | None, progress: bool, timer: Timer, keeping: Keeping
+    text: _TrainingText,
+    guide: TermGuide | None,
+    monitor: Monitor,
+    checkpoint_dir: str | os.PathLike[str] | None,
+    snapshots: bool = False,
 ) -> tuple[Space, Trained]:
     corpus, vocabulary = text.passages.corpus, text.passages.corpus.vocabulary
-    with contextlib.closing(ProgressBar(corpus.num_words, progress)) as bar:
-        run = train(
-            text.passages, text.trained, guide, text.config, text.start, bar, timer, keeping
-        )
-    with timer("specificity"):
+    run = train(
+        text.passages,
+        text.trained,
+        guide,
+        text.config,
+        text.start,
+        monitor,
+        checkpoint_dir,
+        snapshots,
+    )
+    with monitor.timer("specificity"):
         return_free_memory()
         specificity = text.specificity(run.parameters)
         return_free_memory()
@@ -227,11 +237,6 @@ def _learn(
             words[unseen] = name_vectors(words, vocabulary, [mention])
             specificity[unseen] = specificity[mention.terms].max()
     tables = (words, contexts, specificity, np.asarray(run.parameters.document_vectors))
-    return Space(corpus.words, vocabulary, *tables, text.parts, known_corpus=corpus), run
-
-
-def _with_changes(
-    config: Config, text: TextSettings | None, changes: dict[str, Any]
-) -> tuple[Config, TextSettings | None]:
-    config, changed = with_changes(changes, config, text or TextSettings())
-    return config, changed if changes.keys() & vars(changed).keys() else text
+    return Space(
+        corpus.words, vocabulary, *tables, text.parts, index=corpus.index, known_corpus=corpus
+    ), run

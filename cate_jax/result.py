@@ -4,59 +4,45 @@ import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
 from cate_jax import saving
 from cate_jax.config import Config
-from cate_jax.embedding.epochs import Snapshot
-from cate_jax.embedding.space import Space
-from cate_jax.labelling.classifier import Classifier, Labelling, label_documents
-from cate_jax.labelling.features import term_counts, tf_idf
+from cate_jax.labelling.classifier import label_documents
+from cate_jax.labelling.features import term_counts
+from cate_jax.model import Model
+from cate_jax.paper_figures import epoch_maps, equal_bands, paper_bands
 from cate_jax.queries import neighbours
-from cate_jax.queries.corrections import (
-    Rejections,
-    all_rejections,
-    position_of,
-    require_position,
-    with_additions,
-    without,
-)
+from cate_jax.queries.best_documents import Example, documents_of_term
+from cate_jax.queries.corrections import Rejections, all_rejections, with_additions, without
 from cate_jax.queries.proposals import Proposal, propose_topics
-from cate_jax.queries.trees import Tree, TreeNames, mine_tree, parse_tree
-from cate_jax.selection.mining import mine, space_for
-from cate_jax.selection.topics import Band, Topic, describe_topics, specificity_bands
-from topic_core import CategoryNames, InputError, Timer, Vocabulary, parse_categories
+from cate_jax.queries.remining import mine, space_for
+from cate_jax.queries.tree_names import TreeNames, parse_tree
+from cate_jax.queries.trees import Tree, mine_tree
+from cate_jax.selection.topics import Band, describe_topic, specificity_bands
+from cate_jax.view import make_view
+from topic_core import CategoryNames, InputError, Timer, parse_categories
 from topic_core.arrays.vectors import unit_rows
-from topic_core.categories.names import parse_entries
+from topic_core.categories.names import parse_entries, position_of, require_position
 from topic_core.encoder.corpus_vectors import given_vectors
 from topic_core.encoder.reader import EncoderChoice
-from topic_core.result import Showable
-from topic_core.text.corpus import encode, encode_batches
-from topic_core.text.words.batches import text_batches
+from topic_core.findings.view import View
+from topic_core.labelling.documents import Labelling
+from topic_core.model_inputs import ModelInput, new_corpora
+from topic_core.result import TopicResult
+from topic_core.settings import positive
+from topic_core.text.corpus import Corpus, pandas_index
+from topic_core.text.tf_idf import tf_idf
 
-if TYPE_CHECKING:
-    from topic_core.findings.view import View
+_METHOD = "It learned word vectors from the corpus, guided by the topics' names."
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result(Showable):
+class Result(Model, TopicResult):
     """Each category's terms, each document's label, and the vectors behind them."""
-
-    details: tuple[Topic, ...]
-    category_vectors: Float[np.ndarray, "category dim"]
-    classifier: Classifier
-    space: Space
-    config: Config
-    losses: list[float]  # per word, by epoch
-    seconds: dict[str, float]  # by stage
-    snapshots: tuple[Snapshot, ...] = ()  # by epoch, if `fit` was asked for them; never saved
-
-    @property
-    def names(self) -> list[str]:
-        return [topic.name for topic in self.details]
 
     @property
     def topics(self) -> dict[str, list[str]]:
@@ -64,36 +50,24 @@ class Result(Showable):
         return {topic.name: list(topic.terms) for topic in self.details}
 
     @property
-    def warnings(self) -> dict[str, list[str]]:
-        """The categories that have thin evidence or have drifted, and what is wrong with them."""
-        return {topic.name: topic.warnings for topic in self.details if topic.warnings}
-
-    @property
     def notice(self) -> str:
         """Says so if the default encoder could not be had. Otherwise it is empty."""
         return self.space.notice
 
     @functools.cached_property
-    def documents(self) -> Labelling:
+    def documents(self) -> Labelling:  # type: ignore[override]
         """The labels of the documents that the model was fitted on."""
-        return label_documents(
-            self.classifier, self.space.corpus, self.space.document_meanings, self.names
+        space = self.space
+        labelled = label_documents(
+            self.classifier, space.corpus, space.document_meanings, self.names
         )
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.space.vocabulary
-
-    def top_terms(self, name: str, count: int | None = None) -> list[str]:
-        """Return a category's terms. `count` may reach 20 past the listed ones."""
-        topic = self.details[require_position(name, self.names)]
-        return list(topic.terms) if count is None else (topic.terms + topic.further_terms)[:count]
+        return dataclasses.replace(labelled, index=space.index)
 
     def coarse_to_fine(self, name: str, bands: int = 4, count: int = 5) -> list[Band]:
         """Return a category's terms in bands of rising specificity, as in the paper's Table 6."""
         topic = self.details[require_position(name, self.names)]
         return specificity_bands(
-            topic, self.vocabulary, self.space.specificity, _positive(bands), count
+            topic, self.vocabulary, self.space.specificity, positive(bands), count
         )
 
     def vector(self, term: str) -> Float[np.ndarray, "dim"]:
@@ -104,30 +78,44 @@ class Result(Showable):
         return float(self.space.specificity[self.space.term_id(term)])
 
     def predict(
-        self, texts: Iterable[str | None], vectors: Any = None, *, progress: bool = False
+        self,
+        texts: ModelInput,
+        vectors: Any = None,
+        *,
+        terms: Iterable[str] | None = None,
+        progress: bool = False,
     ) -> Labelling:
         """Label new documents of any length, read just as the corpus was.
 
-        `vectors` are their encoder's vectors, if you have them already.
+        `vectors` are their encoder's vectors, if you have them already. `terms` names the columns
+        of a count matrix, where they are not those of the training.
         """
-        meaning, label = self.space.meaning, functools.partial(label_documents, self.classifier)
-        if meaning is None or meaning.is_sampled:
-            if vectors is not None:
-                raise InputError("This model labels texts by their terms alone. Leave out vectors.")
-            parts = encode_batches(texts, self.vocabulary)
-            return Labelling.joined([label(part, None, self.names) for part in parts])
-        if vectors is not None:
-            corpus = encode(texts, self.vocabulary)
-            return label(corpus, given_vectors(vectors, len(corpus), meaning.width), self.names)
-        batches = (encode(batch.to_pylist(), self.vocabulary) for batch in text_batches(texts))
-        labelled = [label(part, meaning.read(part, progress), self.names) for part in batches]
-        return Labelling.joined(
-            labelled or [label(encode([], self.vocabulary), meaning.vectors, self.names)]
-        )
+        meaning = None if self.space.document_meanings is None else self.space.meaning
+        if vectors is not None and meaning is None:
+            raise InputError("This model labels texts by their terms alone. Leave out vectors.")
+        parts: Iterable[Corpus] = new_corpora(texts, terms, self.columns, self.vocabulary)
+        if meaning and vectors is not None:
+            parts = list(parts)
+            ends = np.cumsum(list(map(len, parts)))
+            given = iter(np.split(given_vectors(vectors, ends[-1], meaning.width), ends[:-1]))
 
-    def embed(self, texts: Iterable[str | None]) -> Float[np.ndarray, "document dim"]:
+        def label(part: Corpus) -> Labelling:
+            read = None
+            if meaning:
+                read = meaning.read(part, progress) if vectors is None else next(given)
+            return label_documents(self.classifier, part, read, self.names)
+
+        return Labelling.joined(list(map(label, parts)), pandas_index(texts))
+
+    def transform(
+        self, texts: ModelInput, terms: Iterable[str] | None = None
+    ) -> Float[np.ndarray, "text category"]:
+        """Return each new text's probability for each category."""
+        return self.predict(texts, terms=terms).probabilities
+
+    def embed(self, texts: ModelInput) -> Float[np.ndarray, "document dim"]:
         """Return a unit vector for each document, or zeros if it has no known term."""
-        counts = map(term_counts, encode_batches(texts, self.vocabulary))
+        counts = map(term_counts, new_corpora(texts, None, self.columns, self.vocabulary))
         idf, words = self.classifier.idf, self.space.centred_vectors
         return np.concatenate([unit_rows(tf_idf(part, idf) @ words) for part in counts])
 
@@ -162,35 +150,35 @@ class Result(Showable):
             rejected = all_rejections(space, self.details, named, reject)
         learned = dict(zip(present, self.category_vectors, strict=True))
         mined = mine(space, named, config, timer, rejected, learned=learned)
-        return Result(*mined, space, config, self.losses, timer.seconds)
+        return Result(*mined, space, config, self.losses, timer.seconds, columns=self.columns)
 
     def nearest_terms(self, term: str, count: int = 10) -> list[tuple[str, float]]:
         """Return the terms whose vectors are nearest, with their cosines."""
-        space = self.space.keeping([term])
+        space = self.space.with_terms([term])
         return neighbours.nearest_terms(space, space.term_id(term), count)
 
-    def best_documents(self, name_or_term: str, count: int = 5) -> list[neighbours.Example]:
+    def best_documents(self, name_or_term: str, count: int = 5) -> list[Example]:
         """Return the corpus's documents that best show a category, or else a term."""
         position = position_of(name_or_term, self.names)
         if position is None:
-            space = self.space.keeping([name_or_term])
-            scores = neighbours.term_scores(space, space.term_id(name_or_term))
+            space = self.space.with_terms([name_or_term])
+            scores = documents_of_term(space, space.term_id(name_or_term), positive(count))
         else:
-            scores = neighbours.category_scores(self.space, self.documents, self.details[position])
-        return neighbours.best_documents(self.space, scores, count)
+            scores = self.findings.best_documents(position, positive(count))
+        return [Example(row, score, self.space.words.text(row)) for row, score in scores.items()]
 
     def expand(self, examples: str | Iterable[str], count: int = 10) -> list[str]:
         """Return more terms of the examples' kind: other countries for `"japan, france"`."""
         terms = [term for entry in parse_entries(examples) for term in entry.terms]
         if not terms:
             raise InputError('Give some example terms, as in "japan, france".')
-        space = self.space.keeping(terms)
+        space = self.space.with_terms(terms)
         return neighbours.expand_set(space, [space.term_id(term) for term in terms], count)
 
     def propose_topics(self, count: int = 8) -> list[Proposal]:
         """Return up to `count` topics of the documents that the names do not cover."""
         categories = [topic.category for topic in self.details]
-        return propose_topics(self.space, categories, self.documents, _positive(count), self.config)
+        return propose_topics(self.space, categories, self.documents, positive(count), self.config)
 
     def mine_tree(
         self, paths: TreeNames, num_terms: int | None = None, *, check_spelling: bool = True
@@ -208,7 +196,7 @@ class Result(Showable):
         return self.space.term_table()
 
     def metrics(self) -> dict[str, Any]:
-        reader = self.space.meaning and self.space.meaning.reader
+        reader, warnings = self.space.meaning and self.space.meaning.reader, self.warnings
         return {
             "encoder": reader.source._asdict() if reader else None,
             "tokens": len(self.space.words.ids),
@@ -220,7 +208,7 @@ class Result(Showable):
                     "mentions": t.mentions,
                     "npmi": t.coherence,
                     "anchoring": t.anchoring,
-                    "warnings": t.warnings,
+                    "warnings": warnings.get(t.name, []),
                 }
                 for t in self.details
             },
@@ -228,32 +216,49 @@ class Result(Showable):
         }
 
     def describe(self, coarse_to_fine: bool = False) -> str:
-        bands = [self.coarse_to_fine(name) for name in self.names] if coarse_to_fine else None
-        sizes = [self.documents.sizes[name] for name in self.names]
-        in_scope = [self.documents.likely[name] for name in self.names]
-        topics = describe_topics(self.details, sizes, bands, in_scope)
-        return "\n".join(filter(None, [self.notice, topics, *self.space.notes]))
+        """Lay the topics out for a terminal, with anything that the reader should know of them."""
+        documents, warnings, lines = self.documents, self.warnings, [self.notice]
+        for name, topic in zip(self.names, self.details, strict=True):
+            sizes = documents.sizes[name], documents.likely[name]
+            bands = self.coarse_to_fine(name) if coarse_to_fine else ()
+            lines.append(describe_topic(topic, *sizes, warnings.get(name, ()), bands))
+        return "\n".join(filter(None, [*lines, *self.space.notes]))
 
     def __repr__(self) -> str:
         return self.describe()
 
-    def view(
-        self, texts: Sequence[str | None] | None = None, labelling: Labelling | None = None
-    ) -> "View":
-        """Describe the result for a report: of its own corpus, or of newly labelled `texts`."""
-        from cate_jax.view import view
+    def view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
+        """Describe the model and some `texts` that it has labelled, for a report."""
+        return make_view(
+            self.space,
+            dict(zip(self.names, self.details, strict=True)),
+            documents,
+            self.losses,
+            notes=[_METHOD],
+            leanings=self.classifier.leanings,
+            weigh=lambda rows, _: documents.probabilities[rows],
+            texts=texts,
+        )
 
-        return view(self, texts, labelling)
+    def _view(self) -> View:
+        view, notes = self.view_of(self.documents), [_METHOD, *self.space.notes]
+        return dataclasses.replace(view, corpus=self.space.corpus, notes=notes)
+
+    def _further_terms(self, position: int) -> list[str]:
+        return self.details[position].further_terms
 
     def _tables(self) -> dict[str, Callable[[], Mapping[str, Any]]]:
-        from cate_jax.view import tables
-
-        return super()._tables() | tables(self)
+        bands = {"coarse_to_fine": lambda: equal_bands(self), "table_6": lambda: paper_bands(self)}
+        return super()._tables() | bands
 
     def _figures(self, labels: Any, groups: Any) -> dict[str, Callable[[], Any]]:
-        from cate_jax.view import figures
+        from topic_core.report.figures import scatters, table
 
-        return super()._figures(labels, groups) | figures(self)
+        return super()._figures(labels, groups) | {
+            "epochs": lambda: scatters(epoch_maps(self, self.view())),
+            "coarse_to_fine": lambda: table(equal_bands(self)),
+            "table_6": lambda: table(paper_bands(self)),
+        }
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, which holds the corpus's words, for `cate_jax.load` to read."""
@@ -262,12 +267,6 @@ class Result(Showable):
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write topics, vectors and κ as the authors' program does. gensim opens the vectors."""
         saving.export(self, folder)
-
-
-def _positive(count: int) -> int:
-    if count < 1:
-        raise InputError(f"Ask for at least 1, not {count}.")
-    return count
 
 
 def load(folder: str | os.PathLike[str], encoder: EncoderChoice = "auto") -> Result:

@@ -2,46 +2,47 @@
 
 import dataclasses
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cate_jax.config import Config
 from cate_jax.embedding import word2vec_files
 from cate_jax.embedding.space import Space
 from cate_jax.labelling.classifier import Classifier, lift
+from cate_jax.model import Model
 from cate_jax.selection.topics import Topic
+from cate_jax.selection.warnings import REMEDIES
 from topic_core import InputError, load_model, save_model
 from topic_core.encoder.choosing import NONE, keyword
-from topic_core.encoder.corpus_vectors import Meaning
+from topic_core.encoder.corpus_vectors import CorpusVectors
 from topic_core.encoder.reader import EncoderChoice
 from topic_core.paths import user_path
-from topic_core.storage.model_folder import SavedModel, reported_as_damage
+from topic_core.storage.model_folder import SavedModel, index_to_save, reported_as_damage
 from topic_core.storage.output_folder import staged_folder
-from topic_core.text.words.splitting import WORD_ARRAYS, Words
-
-if TYPE_CHECKING:
-    from cate_jax.result import Result
+from topic_core.text.words.lexicon import WORD_ARRAYS, Lexicon, Words
 
 _SPACE = ("word_vectors", "context_vectors", "specificity", "passage_vectors", "passage_counts")
 
 
-def save(result: "Result", folder: str | os.PathLike[str]) -> None:
-    space = result.space
+def save(model: Model, folder: str | os.PathLike[str]) -> None:
+    space = model.space
     arrays = {name: getattr(space, name) for name in _SPACE}
     arrays |= {f"text_{name}": getattr(space.words, name) for name in WORD_ARRAYS}
-    arrays |= {f"classifier_{name}": part for name, part in result.classifier._asdict().items()}
-    arrays["category_vectors"] = result.category_vectors
+    arrays |= {f"classifier_{name}": part for name, part in model.classifier._asdict().items()}
+    arrays["category_vectors"] = model.category_vectors
+    arrays["document_index"] = index_to_save(space.index)
     meaning = None
     if space.meaning:
         tables, meaning = space.meaning.saved()
         arrays |= {f"meaning_{name}": table for name, table in tables.items()}
     details = {
-        "topics": [dataclasses.asdict(topic) for topic in result.details],
-        "config": dataclasses.asdict(result.config),
-        "losses": result.losses,
-        "seconds": result.seconds,
+        "topics": [topic.to_json() for topic in model.details],
+        "config": dataclasses.asdict(model.config),
+        "losses": model.losses,
+        "seconds": model.seconds,
         "notice": space.notice,
         "meaning": meaning,
-        "text_strings": space.words.strings,
+        "columns": model.columns,
+        "text_strings": space.words.lexicon.strings,
     }
     save_model(folder, "cate", arrays, space.vocabulary, details)
 
@@ -72,40 +73,59 @@ def _from_format_1(model: SavedModel) -> SavedModel:
     weights, details = model.arrays["classifier_weights"], model.details
     arrays = {"classifier_meaning_weights": weights[:0], "classifier_pulls": lift(weights)}
     added = {"notice": "", "meaning": None, "config": details["config"] | {"encoder": "none"}}
+    topics = [
+        t | {"warnings": list(map(_warning_fields, t["warnings"]))} for t in details["topics"]
+    ]
+    added |= {"columns": [], "topics": topics}
     return model._replace(arrays=model.arrays | arrays, details=details | added)
+
+
+def _warning_fields(text: str) -> tuple[str, str, str]:
+    """Format 1 kept a warning as `kind: reason; advice`."""
+    kind, _, rest = text.partition(": ")
+    reason, _, advice = rest.partition("; ")
+    return kind, f"{reason[:1].upper()}{reason[1:]}.", REMEDIES.get(kind, advice)
 
 
 def _fields(model: SavedModel) -> dict[str, Any]:
     arrays, details = model.arrays, model.details
-    words = Words(details["text_strings"], *(arrays[f"text_{name}"] for name in WORD_ARRAYS))
+    words = Words(
+        Lexicon(details["text_strings"]), *(arrays[f"text_{name}"] for name in WORD_ARRAYS)
+    )
     tables = {
         name.removeprefix("meaning_"): arrays[name]
         for name in arrays
         if name.startswith("meaning_")
     }
-    meaning = Meaning.from_saved(details["meaning"] | tables) if details["meaning"] else None
+    meaning = CorpusVectors.from_saved(details["meaning"] | tables) if details["meaning"] else None
     vectors = (arrays[name] for name in _SPACE)
     return {
         "details": tuple(map(Topic.from_json, details["topics"])),
         "category_vectors": arrays["category_vectors"],
         "classifier": Classifier._make(arrays[f"classifier_{name}"] for name in Classifier._fields),
         "space": Space(
-            words, model.vocabulary, *vectors, meaning=meaning, notice=details["notice"]
+            words,
+            model.vocabulary,
+            *vectors,
+            meaning=meaning,
+            notice=details["notice"],
+            index=arrays.get("document_index"),
         ),
         "config": Config(**details["config"]),
         "losses": details["losses"],
         "seconds": details["seconds"],
+        "columns": tuple(details["columns"]),
     }
 
 
-def export(result: "Result", folder: str | os.PathLike[str]) -> None:
-    space, terms = result.space, result.words()["term"]
+def export(model: Model, folder: str | os.PathLike[str]) -> None:
+    space, terms = model.space, model.space.term_table()["term"]
     tables = {
         "word_vectors.txt": (terms, space.word_vectors[space.trained], True),
-        "category_vectors.txt": (list(result.topics), result.category_vectors, False),
+        "category_vectors.txt": (model.names, model.category_vectors, False),
         "specificity.txt": (terms, space.specificity[space.trained, None], False),
     }
     with staged_folder(user_path(folder), "export") as stage:
-        word2vec_files.write_topics(stage / "topics.txt", result.topics)
+        word2vec_files.write_topics(stage / "topics.txt", {t.name: t.terms for t in model.details})
         for name, table in tables.items():
             word2vec_files.write_vectors(stage / name, *table)

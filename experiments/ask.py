@@ -95,7 +95,9 @@ def _tree_outputs(result: "cate_jax.Result", ask: Questions) -> Outputs:
     if lines and any(line[0].isspace() for line in lines) and not any(">" in x for x in lines):
         raise InputError(f"{ask.tree} is indented. Write a path a line, as in 'sports > golf'.")
     tree = result.mine_tree(lines or ask.tree, ask.count or None, check_spelling=ask.check_spelling)
-    return Outputs(str(tree), tree.table(), tree.topics, notice=result.notice, result=tree)
+    return Outputs(
+        str(tree), tree.documents.columns(), tree.topics, notice=result.notice, result=tree
+    )
 
 
 def _answers(result: "cate_jax.Result", ask: Questions) -> Iterator[str]:

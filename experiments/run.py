@@ -85,7 +85,7 @@ def main(arguments: Sequence[str]) -> None:
         return
 
     from experiments.cli.finish import finish
-    from topic_core.storage.checkpoints import remove_checkpoints
+    from topic_core.storage.checkpoint_folder import remove_checkpoints
 
     parts = map(vars, (files, run, options, text, config))
     settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}

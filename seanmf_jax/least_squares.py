@@ -33,13 +33,13 @@ def descend(
     scale = jax.lax.rsqrt(jnp.maximum(jnp.diag(quadratic), TINY))
     bound = jnp.sum(quadratic * scale, axis=1)
     rate = jnp.where(bound > TINY, scale / jnp.maximum(bound, TINY), 0)
-    shrink = jnp.eye(len(rate)) - quadratic * rate
+    shrink = jnp.eye(len(rate), dtype=rate.dtype) - quadratic * rate
 
     def advance(start: Array, target: Array) -> Array:
         def step(index: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
             current, ahead = pair
             new = jnp.maximum(jnp.matmul(ahead, shrink, precision="highest") + target * rate, 0)
-            return new, new + (index + 1) / (index + 4) * (new - current)
+            return new, new + jnp.asarray((index + 1) / (index + 4), new.dtype) * (new - current)
 
         end, _ = jax.lax.fori_loop(0, steps, step, (start, start), unroll=steps <= 8)
         return jnp.maximum(end + overshoot * (end - start), 0)

@@ -7,25 +7,30 @@ margin of 1 for neighbours of another. L is a matrix, or a vector that stands fo
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import scipy.sparse
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
-from seanmf_jax.factorisation.sharding import dense_side
-from seanmf_jax.matrices.building import Rows
-from seanmf_jax.neighbours import Neighbours, find_neighbours
-from topic_core.arrays.shapes import pad_to
+from topic_core.arrays.shapes import dense_side, pad_to
 from topic_core.arrays.sparse import SparseMatrix
+from topic_core.arrays.vectors import Rows
 from topic_core.errors import InputError
-from topic_core.monitor import Monitor
+from topic_core.forks import require_working_jax
 from topic_core.settings import check_settings, setting
 
-if TYPE_CHECKING:  # slow to import, and most fits learn no metric
-    import optax
+_BLOCK_ENTRIES = 2**22
+
+
+class Neighbours(NamedTuple):
+    """Each sample's nearest others; -1 where a label has too few to fill the row."""
+
+    targets: Int[np.ndarray, "sample target"]  # with the same label
+    impostors: Int[np.ndarray, "sample impostor"]  # with another label
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,11 +61,13 @@ class Result:
     metric: Float[np.ndarray, "feature feature"] | Float[np.ndarray, "feature"]  # L
     losses: Float[np.ndarray, "step"]  # before each step
 
-    def transform(self, samples: Rows) -> Rows:
-        """Return X L'. Sparse samples stay sparse under a diagonal L."""
-        if self.metric.ndim == 1:
-            return samples @ scipy.sparse.diags_array(self.metric)
-        return samples @ self.metric.T
+    def transform(self, samples: Any) -> Any:
+        """Return X L'. A DataFrame keeps its index, and under a diagonal L sparse stays sparse."""
+        metric = scipy.sparse.diags_array(self.metric) if self.metric.ndim == 1 else self.metric.T
+        moved = _as_rows(samples) @ metric
+        if hasattr(samples, "iloc"):
+            return type(samples)(moved, index=samples.index, columns=samples.columns)
+        return moved
 
 
 def prepare(
@@ -70,9 +77,10 @@ def prepare(
     shape: tuple[int, ...] | None = None,
 ) -> Problem:
     """Find the neighbours. Any further rows and columns of `shape` are zeros with none."""
+    samples = _as_rows(samples)
     shape = shape or samples.shape
-    found = find_neighbours(samples, np.asarray(labels), config.targets, config.impostors)
-    neighbours = Neighbours(*(pad_to(own, (shape[0], own.shape[1]), -1) for own in found))
+    nearest = find_neighbours(samples, _as_codes(labels), config.targets, config.impostors)
+    neighbours = Neighbours(*(pad_to(table, (shape[0], table.shape[1]), -1) for table in nearest))
     if isinstance(samples, np.ndarray) and not config.diagonal:
         dense = jax.device_put(pad_to(samples, shape))
         return Problem(dense, jax.device_put(neighbours), config.push_weight)
@@ -82,6 +90,40 @@ def prepare(
         others = np.column_stack([np.arange(shape[0]), *neighbours])
         rows = scipy.sparse.vstack([rows * rows[column] for column in others.T])
     return Problem(SparseMatrix.from_scipy(rows), jax.device_put(neighbours), config.push_weight)
+
+
+def find_neighbours(
+    samples: Rows, labels: Int[np.ndarray, "sample"], targets: int, impostors: int
+) -> Neighbours:
+    """Find the fixed neighbourhoods, in memory that is linear in the number of samples."""
+    count = samples.shape[0]
+    squares = (samples * samples).sum(axis=1)
+    transposed = samples.T if isinstance(samples, np.ndarray) else samples.T.tocsr()
+    size = max(1, _BLOCK_ENTRIES // count)
+    blocks = []
+    for first in range(0, count, size):
+        rows = np.arange(first, min(first + size, count))
+        products = samples[rows] @ transposed
+        # Each row's own squared length is left out, as it does not change the order.
+        distances = squares - 2 * (
+            products if isinstance(products, np.ndarray) else products.toarray()
+        )
+        distances[rows - first, rows] = np.inf
+        same = labels[rows, None] == labels
+        blocks.append(
+            (
+                _nearest(np.where(same, distances, np.inf), targets),
+                _nearest(np.where(same, np.inf, distances), impostors),
+            )
+        )
+    return Neighbours(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _nearest(distances: Float[np.ndarray, "row sample"], count: int) -> Int[np.ndarray, "row near"]:
+    count = min(count, distances.shape[1])
+    nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+    exists = np.isfinite(np.take_along_axis(distances, nearest, axis=1))
+    return np.where(exists, nearest, -1).astype(np.int32)
 
 
 def full_gigabytes(features: int) -> float:
@@ -104,7 +146,7 @@ def loss(metric: Float[Array, "..."], problem: Problem) -> Float[Array, ""]:
 
 
 def step(
-    metric: Array, state: Any, problem: Problem, optimiser: "optax.GradientTransformation"
+    metric: Array, state: Any, problem: Problem, optimiser: optax.GradientTransformation
 ) -> tuple[Array, Any, Float[Array, ""]]:
     """Return L and the optimiser's state after one step, and the loss before it."""
     value, gradient = jax.value_and_grad(loss)(metric, problem)
@@ -114,14 +156,15 @@ def step(
 
 def fit(
     samples: Any,
-    labels: Sequence[Any] | np.ndarray,
+    labels: Any,
     config: Config | None = None,
-    monitor: Monitor | None = None,
 ) -> Result:
-    """Learn L from the identity with Adam. `samples` is dense or SciPy sparse, a row for each."""
-    config, monitor = config or Config(), monitor or Monitor()
-    convert = scipy.sparse.csr_array if scipy.sparse.issparse(samples) else np.asarray
-    samples = convert(samples, dtype=np.float32)
+    """Learn L from the identity with Adam.
+
+    `samples` is an array, a DataFrame or SciPy sparse, with a row for each of the `labels`.
+    """
+    require_working_jax()
+    config, samples, labels = config or Config(), _as_rows(samples), _as_codes(labels)
     if samples.ndim != 2 or samples.shape[0] != len(labels) or not len(labels):
         raise InputError(
             f"LMNN needs a row of samples for each label, not shape {samples.shape} "
@@ -136,41 +179,45 @@ def fit(
             f"is {config.memory:g}. Raise that, or set diagonal."
         )
     shape = tuple(map(dense_side, samples.shape))
-    begin, advance = _training(config, shape[1])
-
-    @functools.cache
-    def problem() -> Problem:
-        with monitor.timer("metric"):
-            return prepare(samples, labels, config, shape)
-
-    metric, losses = monitor.journal.loop(
-        range(config.steps),
-        begin=lambda: monitor.run("metric", begin),
-        advance=lambda state, _: monitor.run("metric", advance, problem(), state),
-        finish=lambda state: (np.asarray(state[0])[(slice(size),) * state[0].ndim], state[1]),
-        place=jax.device_put,
-    )
-    return Result(metric, losses)
+    problem = prepare(samples, labels, config, shape)
+    metric, losses = train(problem, config.learning_rate, shape[1], config.diagonal, config.steps)
+    return Result(np.asarray(metric)[(slice(size),) * metric.ndim], np.asarray(losses))
 
 
-@functools.cache
-def _training(config: Config, size: int) -> tuple[Any, Any]:
-    """Return the jitted start and step of a list: L, the latest losses, and Adam's arrays."""
-    import optax
+@functools.partial(jax.jit, static_argnames=("features", "diagonal", "steps"))
+def train(
+    problem: Problem,
+    learning_rate: Float[Array, ""] | float,
+    features: int,
+    diagonal: bool,
+    steps: int,
+) -> tuple[Array, Float[Array, "step"]]:
+    """Take Adam's steps from the identity, and return L and the loss before each step."""
+    optimiser = optax.adam(learning_rate)
 
-    optimiser = optax.adam(config.learning_rate)
+    def advance(carry: tuple[Array, Any], _: None) -> tuple[tuple[Array, Any], Array]:
+        metric, state, value = step(*carry, problem, optimiser)
+        return (metric, state), value
 
-    def begin_metric() -> list[Array]:
-        metric = jnp.ones(size) if config.diagonal else jnp.eye(size)
-        return [metric, jnp.zeros(config.steps), *jax.tree.leaves(optimiser.init(metric))]
+    start = jnp.ones(features, jnp.float32) if diagonal else jnp.eye(features, dtype=jnp.float32)
+    (metric, _), losses = jax.lax.scan(advance, (start, optimiser.init(start)), length=steps)
+    return metric, losses
 
-    def advance_metric(problem: Problem, state: list[Array]) -> list[Array]:
-        metric, losses, *moments = state
-        adam = jax.tree.unflatten(jax.tree.structure(optimiser.init(metric)), moments)
-        metric, adam, value = step(metric, adam, problem, optimiser)
-        return [metric, jnp.append(losses[1:], value), *jax.tree.leaves(adam)]
 
-    return jax.jit(begin_metric), jax.jit(advance_metric, donate_argnames="state")
+def _as_rows(samples: Any) -> Rows:
+    convert = scipy.sparse.csr_array if scipy.sparse.issparse(samples) else np.asarray
+    try:
+        return convert(samples, dtype=np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The samples must all be numbers ({error}).") from error
+
+
+def _as_codes(labels: Any) -> Int[np.ndarray, "sample"]:
+    """Number the labels, which may come as a column of a table."""
+    column = np.asarray(labels)
+    if column.shape[1:] not in ((), (1,)) or not column.ndim:
+        raise InputError(f"LMNN needs one label for each sample, not the shape {column.shape}.")
+    return np.unique(column.ravel().astype(str), return_inverse=True)[1]
 
 
 def _distances(metric: Array, features: SparseMatrix | Array, others: Array) -> Array:

@@ -1,93 +1,138 @@
-"""What `fit` returns."""
+"""What `fit` and `load` return."""
 
-import collections
 import dataclasses
 import functools
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
-from seanmf_jax.factorisation.restarts import Factorisation
-from seanmf_jax.model import Assignment, Model
-from seanmf_jax.refinement.published import Refinement
-from topic_core.reading.texts import Texts
-from topic_core.result import Showable
+from seanmf_jax import saving
+from seanmf_jax.matrices.sample import draw_sample
+from seanmf_jax.model import Model
+from seanmf_jax.refinement.record import Refinement
+from seanmf_jax.saving import Outcome
+from seanmf_jax.topics.coherence import coherence, distinctness, paper_pmi
+from seanmf_jax.topics.weights import leading
+from seanmf_jax.view import make_view
+from topic_core.arrays.ragged import Ragged
+from topic_core.errors import InputError
+from topic_core.findings.view import Assessment, View
+from topic_core.findings.wording import indented
+from topic_core.labelling.documents import Labelling
+from topic_core.model_inputs import ModelInput, new_corpora
+from topic_core.result import TopicResult
 from topic_core.text.corpus import Corpus
 
-if TYPE_CHECKING:
-    from topic_core.findings.view import View
+_NO_DOCUMENTS = "This model was saved without its documents' labels. predict(texts) gives them."
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result(Showable):
-    """The model, the topics of the documents that it was trained on, and how the training went."""
+class Result(Model, TopicResult):
+    """Each topic's terms, each document's topic, and how the training went."""
 
-    model: Model
-    corpus: Corpus
-    factorisation: Factorisation  # of the documents that are not empty; finer after a regrouping
-    alpha: float
-    non_zeros: int  # of A and S
-    refinement: Refinement | None
-    topic_curve: list[dict[str, float]]  # the scores behind num_topics="auto"
-    seconds: dict[str, float]
-    left_out: tuple[str, ...]  # sentences on what the topics were not learned from
+    corpus: Corpus | None = None  # a loaded result has `saved` in its place
+    saved: Outcome | None = None
+    seconds: dict[str, float] = dataclasses.field(default_factory=dict)  # by stage
 
     def __repr__(self) -> str:
         return self.describe()
 
     @property
-    def converged(self) -> bool:
-        return self.factorisation.converged
-
-    @property
-    def losses(self) -> Float[np.ndarray, "iteration"]:
-        return self.factorisation.losses
-
-    @property
     def topics(self) -> dict[str, list[str]]:
         """Each topic's terms, best first."""
-        return self.model.top_terms()
+        return dict(zip(self.names, map(self.spelled, self.learned.top_terms), strict=True))
+
+    @functools.cached_property
+    def documents(self) -> Labelling:  # type: ignore[override]
+        """The labels of the documents that the model was fitted on."""
+        return self._outcome().documents if self.corpus is None else self.predict(self.corpus)
 
     @functools.cached_property
     def weights(self) -> Float[np.ndarray, "document topic"]:
         """Each document's shares of the topics, in input order; zeros for an empty document."""
-        return self.model.transform(self.corpus)
-
-    @functools.cached_property
-    def assignment(self) -> Assignment:
-        return self.model.assign(self.corpus)
+        if self.documents.weights is None and self.corpus is not None:
+            return self.transform(self.corpus)
+        return self.documents.probabilities
 
     @property
     def labels(self) -> list[str]:
         """Each document's leading topic; "" for an empty document."""
-        return self.assignment.labels
+        return self.documents.labels
 
     @property
     def confidence(self) -> Float[np.ndarray, "document"]:
         """The leading topic's share of each document."""
-        return self.assignment.confidence
+        return self.documents.confidence
 
-    def scores(self) -> dict[str, float]:
-        """Return the NPMI, diversity and the paper's PMI of the topics' first ten terms."""
-        return self.model.score(self.corpus)
+    @property
+    def converged(self) -> bool | None:
+        return self.training.converged
 
-    def describe(self) -> str:
-        """Return the topics with their sizes, and anything that the reader should know of them."""
-        return "\n".join([self.model.describe(collections.Counter(self.labels)), *self.notes])
+    @property
+    def losses(self) -> Float[np.ndarray, "iteration"]:
+        return self.training.losses
+
+    @property
+    def refinement(self) -> Refinement | None:
+        return self.training.refinement
+
+    @property
+    def topic_curve(self) -> Sequence[dict[str, float]]:
+        return self.training.topic_curve
+
+    def scores(
+        self, texts: ModelInput | None = None, terms: Iterable[str] | None = None
+    ) -> dict[str, float]:
+        """Return the NPMI, diversity and the paper's PMI of the topics' first ten terms.
+
+        They are counted in the corpus or in other `texts`: without copies, and sampled if large.
+        """
+        if texts is None:
+            return dict(self._corpus_scores)
+        parts = new_corpora(texts, terms, self.columns, self.vocabulary)
+        return self._scores(Ragged.joined([draw_sample(part, self.config) for part in parts]))
+
+    @functools.cached_property
+    def _corpus_scores(self) -> dict[str, float]:
+        if self.corpus is None:
+            return self._outcome().scores
+        return self._scores(draw_sample(self.corpus, self.config))
+
+    def _scores(self, sample: Ragged) -> dict[str, float]:
+        documents = sample.of_terms(self.term_ids)
+        return {
+            "npmi": coherence(self.learned, documents),
+            "diversity": distinctness(self.learned),
+            "pmi": paper_pmi(documents.document_term(), self.learned.top_terms),
+        }
+
+    def describe(self, documents: Labelling | None = None) -> str:
+        """Lay the topics out for a terminal: with the corpus's sizes and notes, or `documents`'."""
+        is_corpus = documents is None
+        sizes = (self.findings.view.documents if documents is None else documents).sizes
+        warnings, width, lines = self.warnings if is_corpus else {}, max(map(len, self.names)), []
+        for name, terms in self.topics.items():
+            lines.append(f"{name:>{width}} {sizes[name]:>9,}  {', '.join(terms)}")
+            lines += [indented(f"! {warning}", width + 12) for warning in warnings.get(name, ())]
+        if sizes[""]:
+            lines.append(f"Documents without a term of any topic: {sizes['']:,}.")
+        return "\n".join(lines + self.notes * is_corpus)
 
     @property
     def notes(self) -> list[str]:
         """Sentences on how the training went."""
-        lines = list(self.left_out)
+        lines = [_NO_DOCUMENTS] * (self.corpus is None and not self.saved) + [
+            *self.training.left_out
+        ]
         if self.topic_curve:
             fewest, most = (self.topic_curve[end]["num_topics"] for end in (0, -1))
-            lines.append(f"Chose {len(self.model.names)} topics, out of {fewest} to {most}.")
+            lines.append(f"Chose {len(self.names)} topics, out of {fewest} to {most}.")
         if self.refinement:
             lines.append(self.refinement.summary)
-        if not self.converged:
+        if self.converged is False:
             lines.append(
                 f"The solver was still improving after {len(self.losses)} iterations. "
                 "Raise max_iterations to let it finish."
@@ -96,23 +141,22 @@ class Result(Showable):
 
     def words(self) -> dict[str, Any]:
         """Return the columns of a table of the model's terms."""
-        model = self.model
-        weights = model.learned.term_factor if model.learned.votes is None else model.learned.votes
-        counts = model.vocabulary.counts[model.term_ids]
-        return {"term": model.terms, "count": counts, "topic": model.labels(weights)}
+        topic = np.array([*self.names, ""], object)[leading(self.learned.leanings)].tolist()
+        return {"term": self.terms, "count": self.vocabulary.counts[self.term_ids], "topic": topic}
 
     def metrics(self) -> dict[str, Any]:
         """Return the sizes, the scores and the course of the training, as JSON can hold them."""
         metrics = {
-            "tokens": self.corpus.num_words,
-            "terms": len(self.model.term_ids),
-            "non_zeros": self.non_zeros,
-            "num_topics": len(self.model.names),
-            "alpha": self.alpha,
+            "tokens": self.training.tokens,
+            "terms": len(self.term_ids),
+            "non_zeros": self.training.non_zeros,
+            "num_topics": len(self.names),
+            "alpha": self.training.alpha,
             "converged": self.converged,
             "iterations": len(self.losses),
             "losses": self.losses.tolist(),
             "scores": self.scores(),
+            "warnings": self.warnings,
             "notes": self.notes,
         }
         if self.refinement:
@@ -120,21 +164,35 @@ class Result(Showable):
             metrics["refinement"] = verdict | dataclasses.asdict(self.refinement)
         return metrics | ({"topic_curve": self.topic_curve} if self.topic_curve else {})
 
-    def transform(
-        self, texts: Texts, terms: Iterable[str] | None = None
-    ) -> Float[np.ndarray, "text topic"]:
-        """Return each new text's shares of the topics."""
-        return self.model.transform(texts, terms)
-
-    def predict(self, texts: Texts, terms: Iterable[str] | None = None) -> list[str]:
-        """Return each new text's leading topic."""
-        return self.model.predict(texts, terms)
-
-    def view(self, texts: Sequence[str | None] | None = None) -> "View":
-        """Describe the result for a report."""
-        from seanmf_jax.view import view
-
-        return view(self.model, texts, self.labels, self.confidence, self)
+    def view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
+        """Describe the model and some `texts` that it has labelled, for a report."""
+        return make_view(self, documents, texts=texts)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        self.model.save(folder)
+        """Write the model, with its documents' labels but not their text, for `load` to read."""
+        outcome = self.saved
+        if self.corpus is not None:
+            outcome = Outcome(self.documents, self.findings.assessments, self.scores())
+        saving.save(self, outcome, folder)
+
+    def _view(self) -> View:
+        if self.corpus is not None:
+            return make_view(self, self.documents, self.notes, corpus=self.corpus)
+        if self.saved:
+            return make_view(self, self.documents, self.notes, assessments=self.saved.assessments)
+        unknown = [Assessment([], [], []) for _ in self.names]
+        return make_view(self, self.predict([]), self.notes, assessments=unknown)
+
+    def _further_terms(self, position: int) -> list[str]:
+        return self.further_terms(position)
+
+    def _outcome(self) -> Outcome:
+        if self.saved is None:
+            raise InputError(_NO_DOCUMENTS)
+        return self.saved
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Read a model that `Result.save` or the command line wrote."""
+    fields, outcome = saving.load(folder)
+    return Result(**fields, saved=outcome)

@@ -16,13 +16,39 @@ from jaxtyping import Array, Bool, Float, Int
 from seanmf_jax.least_squares import TINY, descend, gram
 from topic_core.arrays.sparse import SparseMatrix
 
-Matrix = SparseMatrix | Array
+
+class Weighted(NamedTuple):
+    """A matrix with its rows and columns scaled, which leaves the matrix itself constant."""
+
+    matrix: SparseMatrix | Array
+    rows: Float[Array, "row 1"] | float
+    columns: Float[Array, "column 1"] | float
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.matrix.shape
+
+    @property
+    def T(self) -> "Weighted":
+        return Weighted(self.matrix.T, self.columns, self.rows)
+
+    def __matmul__(self, dense: Array) -> Array:
+        return self.rows * (self.matrix @ (self.columns * dense))
+
+    def squared_norm(self) -> Float[Array, ""]:
+        squares = self.matrix.squared() if isinstance(self.matrix, SparseMatrix) else self.matrix**2
+        return jnp.sum(
+            Weighted(squares, self.rows**2, self.columns**2) @ jnp.ones((self.shape[1], 1))
+        )
+
+
+Matrix = SparseMatrix | Weighted | Array
 AxisName = str | tuple[str, ...]
 
 _COLUMN_STEPS = 3
 _TERM_STEPS = 5  # W is the smaller factor, so its steps are cheap
 _BARRED = -1e10  # a pull towards zero that no entry of W withstands
-_CALM_ITERATIONS = 3  # one small change may be only the turn after an overshoot
+_FLAT_ITERATIONS = 3  # one small change may be only the turn after an overshoot
 
 
 class Problem(NamedTuple):
@@ -44,11 +70,19 @@ class State(NamedTuple):
     momentum: Float[Array, ""]
     gains: Float[Array, "iteration"]  # |X|^2 / 2 less the loss, after each iteration
     iteration: Int[Array, ""]
-    calm: Int[Array, ""]  # iterations in a row that changed the gain by under the tolerance
+    flat_iterations: Int[Array, ""]  # in a row, that changed the gain by under the tolerance
 
     @property
     def converged(self) -> Bool[Array, ""]:
-        return self.calm >= _CALM_ITERATIONS
+        return self.flat_iterations >= _FLAT_ITERATIONS
+
+
+def with_alpha(
+    matrix: SparseMatrix | Array, documents: int, alpha: Float[Array, ""] | float
+) -> Weighted:
+    """Return X from [A, S], where A has so many `documents`. `alpha` may be swept by `vmap`."""
+    is_context = jnp.arange(matrix.shape[1])[:, None] >= documents
+    return Weighted(matrix, 1.0, jnp.where(is_context, jnp.sqrt(alpha), 1).astype(jnp.float32))
 
 
 def loss(problem: Problem, factors: Factors, axis_name: AxisName = ()) -> Float[Array, ""]:
@@ -57,7 +91,7 @@ def loss(problem: Problem, factors: Factors, axis_name: AxisName = ()) -> Float[
     That is an L1 penalty on W for unit columns of V; on W alone, it could be scaled away.
     """
     matrix = problem.matrix
-    total = matrix.squared_norm() if isinstance(matrix, SparseMatrix) else jnp.sum(matrix**2)
+    total = matrix.squared_norm() if hasattr(matrix, "squared_norm") else jnp.sum(matrix**2)
     gain = _gain(factors.terms, *_term_problem(problem, factors.columns, axis_name))
     return jax.lax.psum(total, axis_name) / 2 - gain
 
@@ -68,10 +102,10 @@ def init(factors: Factors, max_iterations: int = 200) -> State:
     return State(
         factors=factors,
         ahead=jnp.copy(factors.terms),
-        momentum=jnp.float32(0.5),
-        gains=jnp.zeros(max_iterations, jnp.float32),
+        momentum=jnp.array(0.5, factors.terms.dtype),
+        gains=jnp.zeros(max_iterations, factors.terms.dtype),
         iteration=jnp.int32(0),
-        calm=jnp.int32(0),
+        flat_iterations=jnp.int32(0),
     )
 
 
@@ -106,7 +140,9 @@ def step(
         momentum=momentum,
         gains=state.gains.at[state.iteration].set(gain),
         iteration=state.iteration + 1,
-        calm=jnp.where(jnp.abs(change) <= tolerance * jnp.abs(gain), state.calm + 1, 0),
+        flat_iterations=jnp.where(
+            jnp.abs(change) <= tolerance * jnp.abs(gain), state.flat_iterations + 1, 0
+        ),
     )
 
 

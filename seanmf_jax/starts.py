@@ -45,7 +45,7 @@ def from_basis(
         terms, columns = (jnp.sum(jnp.maximum(sign * side, 0) ** 2, 0) for side in (left, right))
         return terms * jax.lax.psum(columns, axis_name)
 
-    sign = jnp.where(size(1) >= size(-1), 1.0, -1.0)
+    sign = jnp.where(size(1) >= size(-1), 1, -1)
     return Factors(jnp.maximum(sign * left, 0), jnp.maximum(sign * right, 0))
 
 

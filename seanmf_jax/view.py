@@ -1,19 +1,15 @@
-"""A SeaNMF model and the documents that it labelled, for the report."""
+"""SeaNMF's topics in the terms that the findings and the report take from either model."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from seanmf_jax.model import Model
-from seanmf_jax.topics.ranking import heaviest
-from topic_core.findings.view import TopicView, View
-from topic_core.report.charts import Lines, Series, colour
+from seanmf_jax.model import Model, Training
+from topic_core.findings.view import Curve, TopicView, View
+from topic_core.labelling.documents import Labelling
 
-if TYPE_CHECKING:
-    from seanmf_jax.result import Result
-
-_FURTHER_TERMS = 15
+_FEW_TOPICS = 24  # with more, the map has no room for further terms
 _CURVE_POINTS = 500
 _REMEDIES = {
     "few documents": "Ask for fewer topics.",
@@ -30,65 +26,54 @@ _SCORES = {
 }
 
 
-def view(
-    model: Model,
-    texts: Sequence[str | None] | None,
-    labels: Sequence[str],
-    confidence: np.ndarray,
-    result: "Result | None" = None,
-) -> View:
-    """`result` is given where these are the documents that it was fitted on."""
-    learned, spelled = model.learned, model.vocabulary.terms
-    factor = learned.term_factor
-    pulls = factor if learned.votes is None else learned.votes
-    rows = np.full(len(spelled), -1)
+def make_view(model: Model, documents: Labelling, notes: Sequence[str] = (), **fields: Any) -> View:
+    """`fields` are the rest of a `View`."""
+    factor, rows = model.learned.term_factor, np.full(len(model.vocabulary), -1)
     rows[model.term_ids] = np.arange(len(model.term_ids))
 
     def topic_view(index: int) -> TopicView:
-        top, name = learned.top_terms[index], model.names[index]
+        top, name = model.learned.top_terms[index], model.names[index]
         strengths = factor[top, index] / max(factor[top, index].max(initial=0), 1e-20)
-        # With many topics, the map has no room for further terms.
-        heavy = heaviest(factor[:, index], len(top) + _FURTHER_TERMS) if few else top
-        further = heavy[~np.isin(heavy, top)]
-        terms, others = ([spelled[i] for i in model.term_ids[own]] for own in (top, further))
-        return TopicView(name, terms, strengths.tolist(), others, {}, numbered=name.isdecimal())
+        further = model.further_terms(index) if len(model.names) <= _FEW_TOPICS else []
+        return TopicView(
+            name, model.spelled(top), strengths.tolist(), further, {}, numbered=name.isdecimal()
+        )
 
-    few = len(model.names) <= 24
     return View(
         model="DML-SeaNMF" if model.config.refine else "SeaNMF",
         topics=list(map(topic_view, range(len(model.names)))),
         strength="its weight in the topic, as a share of the heaviest term's",
         remedies=_REMEDIES,
-        curves=list(_curves(result)) if result else [],
-        notes=result.notes if result else [],
+        curves=list(_curves(model.training)),
+        notes=notes,
         vocabulary=model.vocabulary,
         vectors=lambda ids: np.sqrt(factor[rows[ids]]),
-        leanings=lambda ids: pulls[rows[ids]] * (rows[ids] >= 0)[:, None],
-        labels=labels,
-        confidence=confidence,
-        in_scope=None,
+        leanings=lambda ids: model.learned.leanings[rows[ids]] * (rows[ids] >= 0)[:, None],
+        documents=documents,
+        scoped=False,
         weigh=lambda _, corpus: model.transform(corpus),
-        corpus=result.corpus if result else None,
-        texts=texts,
+        **fields,
     )
 
 
-def _curves(result: "Result") -> Iterator[Lines]:
-    losses = np.asarray(result.losses)
-    steps = np.unique(np.linspace(0, len(losses) - 1, _CURVE_POINTS).astype(int))
-    loss = [Series("loss", colour(0), losses[steps].tolist())]
-    yield Lines("Training loss", "Iteration", "Loss", (steps + 1).tolist(), loss)
-    if result.refinement and (rounds := result.refinement.rounds):
+def _curves(training: Training) -> Iterator[Curve]:
+    if len(losses := training.losses):
+        steps = np.unique(np.linspace(0, len(losses) - 1, _CURVE_POINTS).astype(int))
+        yield Curve(
+            "Training loss",
+            "Iteration",
+            "Loss",
+            (steps + 1).tolist(),
+            {"loss": losses[steps].tolist()},
+        )
+    if training.refinement and (rounds := training.refinement.rounds):
         moves = [f"{r['move']}{'' if r['accepted'] else ' (refused)'}" for r in rounds]
-        yield Lines("Refinement", "Move", "Score", moves, _scores(rounds))
-    if curve := result.topic_curve:
+        yield Curve("Refinement", "Move", "Score", moves, _scores(rounds))
+    if curve := training.topic_curve:
         counts = [point["num_topics"] for point in curve]
-        yield Lines("Choosing the number of topics", "Topics", "Score", counts, _scores(curve))
+        yield Curve("Choosing the number of topics", "Topics", "Score", counts, _scores(curve))
 
 
-def _scores(points: Sequence[dict[str, Any]]) -> list[Series]:
-    known = [key for key in _SCORES if key in points[0]]
-    return [
-        Series(_SCORES[key], colour(index), [point.get(key) for point in points])
-        for index, key in enumerate(known)
-    ]
+def _scores(points: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    known = ((key, title) for key, title in _SCORES.items() if key in points[0])
+    return {title: [point.get(key) for point in points] for key, title in known}

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from cate_jax.embedding.word2vec_files import read_pretrained
 from cate_jax.entailment.pairs import read_pairs
-from cate_jax.queries.trees import parse_tree
+from cate_jax.queries.tree_names import parse_tree
 from experiments import run
 from topic_core import InputError, TextSettings, build_corpus, read_categories, read_documents
 from topic_core.categories.names import parse_categories

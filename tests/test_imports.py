@@ -1,6 +1,8 @@
 """Imports run one way, are declared, and stay off the paths that do not need them."""
 
 import ast
+import graphlib
+import os
 import re
 import subprocess
 import sys
@@ -26,6 +28,74 @@ def imported_by(package):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [node.module] if hasattr(node, "module") else [a.name for a in node.names]
                 yield from ((file, module.partition(".")[0]) for module in modules)
+
+
+def module_name(file):
+    return ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+def import_graph():
+    """Return the modules of ours that each one imports: at its top, lazily, or for types alone."""
+    files = {module_name(f): f for package in MAY_IMPORT for f in (ROOT / package).rglob("*.py")}
+
+    def targets(node):
+        if isinstance(node, ast.Import):
+            return [alias.name for alias in node.names]
+        if not isinstance(node, ast.ImportFrom):
+            return []
+        assert not node.level, "A relative import would escape this check."
+        inner = (f"{node.module}.{alias.name}" for alias in node.names)
+        return [name if name in files else node.module for name in inner]
+
+    return {
+        name: {t for node in ast.walk(ast.parse(file.read_bytes())) for t in targets(node)}
+        & files.keys()
+        for name, file in files.items()
+    }
+
+
+def between_folders(graph):
+    """Replace each import by one between the two entries of the folder that holds both ends."""
+    folded = {}
+    for source, target in ((s.split("."), t.split(".")) for s in graph for t in graph[s]):
+        depth = len(os.path.commonprefix([source, target])) + 1
+        if depth <= min(len(source), len(target)):
+            folded.setdefault(".".join(source[:depth]), set()).add(".".join(target[:depth]))
+    return folded
+
+
+def test_no_modules_or_folders_import_each_other_in_a_circle():
+    graph = import_graph()
+    folders = between_folders(graph)
+    assert "topic_core.report.page" in graph["topic_core.result"]  # which is lazy
+    assert "cate_jax.embedding" in folders["cate_jax.selection"]
+    for imports in (graph, folders):
+        graphlib.TopologicalSorter(imports).prepare()  # its error names the circle
+
+
+def test_a_name_is_imported_from_its_home():
+    """Only a package's `__init__` may hand on what another module defines."""
+    trees = {
+        module_name(f): ast.parse(f.read_bytes())
+        for p in MAY_IMPORT
+        for f in (ROOT / p).rglob("[!_]*.py")
+    }
+    imports = {
+        name: [n for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)]
+        for name, tree in trees.items()
+    }
+    borrowed = {
+        (name, alias.name) for name, nodes in imports.items() for n in nodes for alias in n.names
+    }
+    asked = {
+        (n.module, alias.name) for nodes in imports.values() for n in nodes for alias in n.names
+    }
+    assert not asked & borrowed
+
+
+def test_the_tests_mirror_the_packages():
+    folders = {f.parent.relative_to(ROOT / "tests") for f in (ROOT / "tests").rglob("test_*.py")}
+    assert {folder for folder in folders if not (ROOT / folder).is_dir()} == {Path("examples")}
 
 
 def loaded_by(*arguments):
@@ -58,8 +128,9 @@ def test_every_imported_package_is_declared():
 
 
 def test_text_and_the_report_need_no_jax():
-    files = [file for part in ("text", "report") for file in ROOT.glob(f"topic_core/{part}/*.py")]
-    modules = ", ".join(f"topic_core.{file.parent.name}.{file.stem}" for file in files)
+    parts = ("reading", "text", "findings", "report")
+    files = [file for part in parts for file in (ROOT / "topic_core" / part).rglob("*.py")]
+    modules = ", ".join(map(module_name, files))
     _, loaded = loaded_by("-c", f"import {modules}; topic_core.build_corpus(['a'])")
     assert "pyarrow" in loaded and "jax" not in loaded
     assert not [f for f, name in imported_by("topic_core") if name == "jax" and f in files]

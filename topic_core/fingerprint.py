@@ -1,19 +1,19 @@
-"""A short name for data and settings, which changes whenever they or this package do."""
+"""A short name for data and settings, which changes whenever they do."""
 
 import functools
 import hashlib
+import importlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 _BLOCK_BYTES = 2**26
-_PACKAGES = ("topic_core", "cate_jax", "seanmf_jax")
 
 
 def fingerprint(*parts: Any) -> str:
     """Hash arrays by their contents, and anything else by its `repr`."""
-    digest = hashlib.sha256(_source_digest())
+    digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(repr((part.dtype, part.shape)).encode())
@@ -26,8 +26,8 @@ def fingerprint(*parts: Any) -> str:
 
 
 @functools.cache
-def _source_digest() -> bytes:
-    """A version number would miss the changes to a checkout."""
-    root = Path(__file__).parents[1]
-    files = sorted(file for package in _PACKAGES for file in (root / package).rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+def code_fingerprint(*packages: str) -> str:
+    """Hash the source of these packages. A version number would miss the changes to a checkout."""
+    folders = (Path(importlib.import_module(package).__path__[0]) for package in packages)
+    files = (file for folder in folders for file in sorted(folder.rglob("*.py")))
+    return fingerprint(np.frombuffer(b"".join(file.read_bytes() for file in files), np.uint8))

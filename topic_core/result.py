@@ -1,29 +1,76 @@
-"""The methods by which a result of either model shows itself. Each imports what it needs."""
+"""What the results of both models have in common. The report's libraries load when it is made."""
 
-import importlib
+import abc
+import dataclasses
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from topic_core.errors import InputError
+from topic_core.categories.names import require_position
+from topic_core.errors import InputError, optional_package
+from topic_core.findings.topics import Findings
+from topic_core.findings.view import TopicWarning, View, check_column
+from topic_core.labelling.documents import Labelling
+from topic_core.paths import user_path
+from topic_core.report.charts import curve_lines
+from topic_core.settings import positive
 
-if TYPE_CHECKING:
-    from topic_core.findings.view import View
-
-IN_SCOPE = 0.5  # from which a document counts as being about its topic
 _FORMATS = (".png", ".svg", ".pdf")
 
 
-class Showable:
-    """A subclass gives `view` and `words`, and may add tables and figures of its own."""
+class TopicResult(abc.ABC):
+    """Topics with their terms, and the documents that were labelled with them."""
 
-    def view(self, texts: Sequence[str | None] | None = None) -> "View":
-        raise NotImplementedError
+    documents: Labelling  # of the corpus that the model was fitted on
 
+    @property
+    @abc.abstractmethod
+    def topics(self) -> dict[str, list[str]]:
+        """Each topic's name, and its terms, best first."""
+
+    @abc.abstractmethod
     def words(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """Return the columns of `words.csv`."""
+
+    @abc.abstractmethod
+    def _view(self) -> View:
+        """Describe the model and its own corpus."""
+
+    @functools.cached_property
+    def findings(self) -> Findings:
+        return Findings(self._view())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The findings hold functions, which cannot be pickled, and are quickly made again."""
+        return {name: value for name, value in self.__dict__.items() if name != "findings"}
+
+    @property
+    def warnings(self) -> dict[str, list[TopicWarning]]:
+        """The topics not to trust, and why."""
+        assessed = zip(self.findings.view.topics, self.findings.assessments, strict=True)
+        return {
+            topic.name: list(verdict.warnings) for topic, verdict in assessed if verdict.warnings
+        }
+
+    def top_terms(self, name: str | int, count: int | None = None) -> list[str]:
+        """Return a topic's terms, best first. `count` may reach 20 past the listed ones."""
+        names = list(self.topics)
+        position = require_position(str(name), names)
+        listed = self.topics[names[position]]
+        if count is None:
+            return listed
+        return (listed + self._further_terms(position))[: positive(count)]
+
+    @abc.abstractmethod
+    def _further_terms(self, position: int) -> list[str]:
+        """Return the best terms of a topic after those that it lists."""
+
+    def view(self, texts: Sequence[str | None] | None = None) -> View:
+        """Describe the result for a report, which quotes the `texts` that were fitted."""
+        view, assessments = self.findings.view, self.findings.assessments
+        return dataclasses.replace(view, texts=texts, assessments=assessments)
 
     def _repr_html_(self) -> str:
         from topic_core.report.page import render_overview
@@ -63,7 +110,7 @@ class Showable:
 
         CatE also has `"coarse_to_fine"`, and `"table_6"` with the paper's ranges of κ.
         """
-        return _optional("pandas").DataFrame(_chosen("table", table, self._tables())())
+        return optional_package("pandas").DataFrame(_chosen("table", table, self._tables())())
 
     def plot(
         self,
@@ -79,7 +126,7 @@ class Showable:
         `"confusion"` (give `labels`). CatE also has `"epochs"`, `"coarse_to_fine"` and `"table_6"`.
         """
         file = None if path is None else _file(path, _FORMATS)
-        _optional("matplotlib")
+        optional_package("matplotlib")
         drawn = _chosen("figure", figure, self._figures(labels, groups))()
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -92,16 +139,11 @@ class Showable:
         return {
             "topics": lambda: frames.topic_table(self.view()),
             "terms": lambda: frames.term_table(self.view()),
-            "documents": lambda: {
-                "label": (view := self.view()).labels,
-                "confidence": view.confidence,
-            },
+            "documents": lambda: self.documents.table(),
             "words": self.words,
         }
 
     def _figures(self, labels: Any, groups: Any) -> dict[str, Callable[[], Any]]:
-        from topic_core.findings.topics import Findings
-        from topic_core.findings.view import check_column
         from topic_core.report import cross_tables, figures, term_map
 
         view = self.view()
@@ -110,20 +152,25 @@ class Showable:
         def required(name: str, values: Any) -> Any:
             if values is None:
                 raise InputError(f"This figure needs {name}=..., with a value for each document.")
-            check_column(name, values, len(view.labels))
+            check_column(name, values, len(view.documents))
             return values
 
+        def training() -> Any:
+            if not view.curves:
+                raise InputError("This model was saved without the course of its training.")
+            return figures.lines(list(map(curve_lines, view.curves)))
+
         def by_group() -> Any:
-            found = cross_tables.shares_by_group(
+            shares = cross_tables.shares_by_group(
                 findings, required("groups", groups), _name_of(groups)
             )
-            return figures.trends(found.lines) if found.lines else figures.grid(found.grid)
+            return figures.trends(shares.lines) if shares.lines else figures.grid(shares.grid)
 
         return {
             "sizes": lambda: figures.sizes(findings),
             "terms": lambda: figures.terms(findings),
             "map": lambda: figures.scatters([term_map.term_map(view)]),
-            "training": lambda: figures.lines(view.curves),
+            "training": training,
             "groups": by_group,
             "confusion": lambda: figures.grid(
                 cross_tables.confusion(findings, required("labels", labels))
@@ -138,7 +185,6 @@ def _chosen(kind: str, name: str, choices: Mapping[str, Callable[[], Any]]) -> C
 
 
 def _file(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
-    from topic_core.paths import user_path
 
     file = user_path(path)
     if file.suffix.lower() not in suffixes:
@@ -148,10 +194,3 @@ def _file(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
 
 def _name_of(column: Any) -> str:
     return str(getattr(column, "name", None) or "group")
-
-
-def _optional(package: str) -> ModuleType:
-    try:
-        return importlib.import_module(package)
-    except ImportError as error:
-        raise InputError(f"This needs {package}: pip install {package}") from error

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import numbers
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -49,6 +50,12 @@ def check_settings(config: Any) -> None:
             )
 
 
+def _is_jax_array(value: Any) -> bool:
+    """Tell a JAX array, as under `vmap`, whose number may not be known yet."""
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(value, jax.Array)
+
+
 def _is_finite(value: Any) -> bool:
     """`math.isfinite` raises for text, and for a whole number that no float can hold."""
     size: Any = abs(value) if isinstance(value, numbers.Real) else math.inf
@@ -57,6 +64,8 @@ def _is_finite(value: Any) -> bool:
 
 def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
     minimum, maximum, choices = map(field.metadata.get, ("minimum", "maximum", "choices"))
+    if field.type is float and _is_jax_array(value):
+        return None
     if field.type is bool and not isinstance(value, bool):
         return "true or false"
     if field.type is str and not isinstance(value, str):
@@ -70,7 +79,7 @@ def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
         return "a list of words"
     if field.type is int and not isinstance(value, numbers.Integral):
         return "a whole number"
-    if field.type is float and not (_is_finite(value)):
+    if field.type is float and not _is_finite(value):
         return "a number"
     if choices is not None and value not in choices:
         return "one of " + ", ".join(map(str, choices))
@@ -80,3 +89,9 @@ def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
         if maximum is not None and value > maximum:
             return f"at most {maximum}"
     return None
+
+
+def positive(count: int) -> int:
+    if count < 1:
+        raise InputError(f"Ask for at least 1, not {count}.")
+    return count

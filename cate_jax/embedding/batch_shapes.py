@@ -28,7 +28,7 @@ class Layout:
     slots: int
 
 
-class Pace(NamedTuple):
+class Extent(NamedTuple):
     """How much of a layout a corpus fills. These are data, so they cost no compilation."""
 
     steps: int  # in one pass over the stream
@@ -38,7 +38,7 @@ class Pace(NamedTuple):
 
 def plan_batches(
     tokens: int, kept_share: float, documents: float, config: Config, devices: int = 1
-) -> tuple[Layout, Pace]:
+) -> tuple[Layout, Extent]:
     """Plan for a stream of `tokens`, of which subsampling keeps a share."""
     on_cpu, kept = jax.default_backend() == "cpu", tokens * kept_share
     # With its margin for chance, the largest batch just fills a rounded shape.
@@ -61,4 +61,4 @@ def plan_batches(
         block=block,
         slots=min(16 * math.ceil((runs + 2 * math.sqrt(runs)) / 16), group),
     )
-    return layout, Pace(math.ceil(tokens / (stretches * STRETCH)), stretches, groups)
+    return layout, Extent(math.ceil(tokens / (stretches * STRETCH)), stretches, groups)

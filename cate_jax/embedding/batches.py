@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray, UInt32
 
-from cate_jax.embedding.batch_shapes import GROUP_BLOCKS, SHARED_NEGATIVES, STRETCH, Layout, Pace
+from cate_jax.embedding.batch_shapes import GROUP_BLOCKS, SHARED_NEGATIVES, STRETCH, Extent, Layout
 from cate_jax.embedding.loss import Batch
 from cate_jax.embedding.random_bits import below, random_bits
 
@@ -23,7 +23,7 @@ class Stream:
     size: Int[Array, ""]
     keep_below: UInt32[Array, "vocab"]  # a use is kept if 32 random bits do not exceed this
     negative_table: Int[Array, "entry"]  # each word in proportion to count^0.75
-    pace: Pace
+    extent: Extent
     layout: Layout = dataclasses.field(metadata={"static": True})
 
 
@@ -59,7 +59,7 @@ def _kept_places(
     stream: Stream, key: PRNGKeyArray, step: Int[Array, ""] | int
 ) -> Int[Array, "group block position"]:
     """Return the places in the stream that subsampling keeps, closed up and padded with -1."""
-    layout, (steps, stretches, groups) = stream.layout, stream.pace
+    layout, (steps, stretches, groups) = stream.layout, stream.extent
     passes, turn = jax.lax.div(step, steps), jax.lax.rem(step, steps)
     regions = jnp.arange(layout.stretches)
     chosen = jax.lax.rem(below(random_bits(key, _ORDER, passes, regions), steps) + turn, steps)

@@ -12,7 +12,15 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from cate_jax.config import Config
 from cate_jax.embedding.batches import Stream
-from cate_jax.embedding.step import State, init, init_state, make_optimisers, train_steps
+from cate_jax.embedding.step import (
+    State,
+    compiled_steps,
+    init,
+    init_state,
+    make_optimisers,
+    static_settings,
+    traced_settings,
+)
 from topic_core.arrays.shapes import bucket
 
 _CPU_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
@@ -24,14 +32,15 @@ class Programs(NamedTuple):
 
 
 def compile_programs(
-    stream: Stream, passages: int, guide: np.ndarray, config: Config, mesh: Mesh
+    stream: Stream, passages: int, terms: np.ndarray, config: Config, mesh: Mesh
 ) -> Programs:
     """The tables of the state are padded. Their spare rows stay as they start."""
     on_cpu = jax.default_backend() == "cpu"
     precision = config.precision.replace("auto", "float32" if on_cpu else "bfloat16")
-    config = dataclasses.replace(config, seed=0, precision=precision)  # the seed is an argument
+    traced = traced_settings(config)
+    config = static_settings(dataclasses.replace(config, seed=0, precision=precision))
     options = _CPU_OPTIONS if on_cpu else None
-    sizes = (len(stream.keep_below), bucket(passages), len(guide))
+    sizes = (len(stream.keep_below), bucket(passages), len(terms))
     start = _starter(sizes, config, mesh).trace(0)
     everywhere = NamedSharding(mesh, PartitionSpec())
     state, key = jax.tree.map(
@@ -39,8 +48,9 @@ def compile_programs(
     )
     with ThreadPoolExecutor(1) as pool:  # XLA compiles one program while Python traces the other
         compiled_start = pool.submit(start.lower().compile)
-        advance = train_steps.lower(state, stream, guide, key, 0, 0, config=config, mesh=mesh)
-        return Programs(advance=advance.compile(options), start=compiled_start.result())
+        inputs = (state, stream, terms, key, 0, 0, traced)
+        advance = compiled_steps.lower(*inputs, config=config, mesh=mesh).compile(options)
+        return Programs(compiled_start.result(), lambda *given: advance(*given, traced))
 
 
 @functools.lru_cache(16)

@@ -116,12 +116,14 @@ def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
     distance = np.abs(place[:, None] - place)
     taper = (config.window - distance + 1) / config.window if config.taper_window else 1.0
     band = np.where((distance > 0) & (distance <= config.window), taper, 0).astype(np.float32)
-    # Slots that differ do so by 1 or more, and padding differs from itself. This beats comparing.
-    row, column = (jnp.where(batch.slots < 0, pad, batch.slots).astype(float) for pad in (-1, -2))
+    # Zero the pairs that cross a document border, or touch padding. Subtracting document slots is
+    # faster on CPU than a boolean mask.
+    slots = batch.slots.astype(rows.words.dtype)
+    row, column = (jnp.where(slots < 0, pad, slots) for pad in (-1, -2))
     pairs = jnp.maximum(band - jnp.abs(row[..., :, None] - column[..., None, :]), 0)
     logits = _scores(rows.words, rows.contexts, config)
     groups, shared = batch.negative_words.shape
-    # A product, because XLA's CPU sum takes in the sigmoid that follows it, and slows that.
+    # This sums each row. Written as a sum, XLA fuses it with the sigmoid, which is slower on CPU.
     weights = (pairs @ jnp.full(len(band), config.negatives / shared)).reshape(groups, -1, 1)
     negative_logits = _group_logits(rows, rows.negative_words, config)
     return jnp.sum(pairs * _softplus(-logits)) + jnp.sum(weights * _softplus(negative_logits))

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from cate_jax.embedding.sample import sampled_share
 from cate_jax.embedding.specificity import with_new_terms
-from cate_jax.labelling.sample import sampled_share
 from topic_core import Category, Corpus, InputError, Vocabulary
 from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.absent import nearest_spellings
 from topic_core.categories.forms import occurring_forms
-from topic_core.encoder.corpus_vectors import Meaning
-from topic_core.text.corpus import assemble_corpus, encode_words
+from topic_core.categories.mentions import Mentions
+from topic_core.encoder.corpus_vectors import CorpusVectors
+from topic_core.text.building import corpus_of_words
+from topic_core.text.new_documents import encode_words
 from topic_core.text.passages import Passages
-from topic_core.text.words.splitting import Words
+from topic_core.text.words.lexicon import Words
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -31,8 +33,9 @@ class Space:
     specificity: Float[np.ndarray, "vocab"]
     passage_vectors: Float[np.ndarray, "passage dim"]
     passage_counts: Int[np.ndarray, "document"]
-    meaning: Meaning | None = dataclasses.field(default=None, kw_only=True)  # from an encoder
+    meaning: CorpusVectors | None = dataclasses.field(default=None, kw_only=True)  # from an encoder
     notice: str = dataclasses.field(default="", kw_only=True)  # that the encoder could not be had
+    index: Any = dataclasses.field(default=None, kw_only=True)  # of the texts' pandas column
     # It spares encoding `words` again.
     known_corpus: Corpus | None = dataclasses.field(default=None, kw_only=True)
 
@@ -67,8 +70,9 @@ class Space:
     @functools.cached_property
     def centred_vectors(self) -> Float[np.ndarray, "vocab dim"]:
         """The word vectors without the direction that all of them share."""
-        weights = (self.vocabulary.counts * self.trained).astype(np.float32)
-        return self.word_vectors - weights @ self.word_vectors / weights.sum()
+        return self.word_vectors - common_direction(
+            self.word_vectors, self.vocabulary, self.trained
+        )
 
     @property
     def passage_documents(self) -> Int[np.ndarray, "passage"]:
@@ -110,14 +114,17 @@ class Space:
             raise InputError(f"The model has no vector for {typed!r}. Nearest terms: {nearest}.")
         return index
 
-    def knowing(self, categories: Sequence[Category]) -> "Space":
-        """Return the space with all that `mine` needs to know of these names."""
-        space = self.keeping(occurring_forms(self.corpus, categories))
-        if space.meaning is None or (meaning := space.meaning.knowing(categories)) is space.meaning:
+    def with_categories(self, categories: Sequence[Category]) -> "Space":
+        """Return the space with all that mining needs to know of these names."""
+        space = self.with_terms(occurring_forms(self.corpus, categories))
+        if (
+            space.meaning is None
+            or (meaning := space.meaning.with_names(categories)) is space.meaning
+        ):
             return space
         return dataclasses.replace(space, meaning=meaning, known_corpus=space.corpus)
 
-    def keeping(self, terms: Iterable[str]) -> "Space":
+    def with_terms(self, terms: Iterable[str]) -> "Space":
         """Return the space with vectors for these terms too, wherever they occur in the corpus.
 
         A term that was not trained gets the mean direction of its passages and of its own words,
@@ -127,7 +134,7 @@ class Space:
         if all(self.trained[old.index[t]] if t in old.index else t in old.kept for t in wanted):
             return self
         earlier = [*old.kept, *wanted]
-        corpus = assemble_corpus(self.words, old.settings, earlier)
+        corpus = corpus_of_words(self.words, old.settings, earlier)
         new = corpus.vocabulary
         source = np.array([old.index.get(term, -1) for term in new.terms])
         words, contexts, specificity = (
@@ -149,3 +156,31 @@ class Space:
             specificity=specificity,
             known_corpus=corpus,
         )
+
+
+def common_direction(
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    vocabulary: Vocabulary,
+    trained: Bool[np.ndarray, "vocab"],
+) -> Float[np.ndarray, "dim"]:
+    """Return the mean vector of the training text's words."""
+    weights = (vocabulary.counts * trained).astype(np.float32)
+    return weights @ word_vectors / weights.sum()
+
+
+def name_vectors(
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    vocabulary: Vocabulary,
+    mentions: Sequence[Mentions],
+) -> Float[np.ndarray, "category dim"]:
+    """Return each category's direction from its mentions; a name may occur only inside phrases."""
+    return np.stack([mean_direction(word_vectors, vocabulary, m.terms) for m in mentions])
+
+
+def mean_direction(
+    word_vectors: Float[np.ndarray, "vocab dim"],
+    vocabulary: Vocabulary,
+    terms: Int[np.ndarray, "term"],
+) -> Float[np.ndarray, "dim"]:
+    """Return the unit sum of some terms' vectors, in which commoner terms count for more."""
+    return unit_rows(np.sqrt(vocabulary.counts[terms] + 1) @ word_vectors[terms])

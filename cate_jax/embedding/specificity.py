@@ -96,7 +96,7 @@ def _count_around(
 
     def pairs_in(part: Corpus) -> Int[np.ndarray, "2 pair"]:
         tokens, used = part.tokens, np.pad(terms[part.tokens], (0, window))
-        documents = np.pad(np.repeat(np.arange(len(part), dtype="i4"), part.lengths), (0, window))
+        documents = np.pad(part.token_documents(), (0, window))
         lots = np.random.default_rng(tokens[:100]).random(len(tokens), np.float32)
         centres, pairs = np.flatnonzero(lots < shares[tokens]), []
         for distance in (*range(-window, 0), *range(1, window + 1)):

@@ -1,5 +1,6 @@
 """The state of training, and pure functions that advance it."""
 
+import dataclasses
 import functools
 import math
 from typing import Any, NamedTuple
@@ -19,6 +20,13 @@ from cate_jax.embedding.row_update import touched_rows, update_rows
 from cate_jax.embedding.sphere import normalise, scale_by_row_adagrad, sphere_sgd
 
 _SPECIFICITY_RANGE = (1e-3, 1e3)
+_TRACED = (
+    "learning_rate",
+    "specificity_rate",
+    "document_weight",
+    "topic_weight",
+    "topic_sharpness",
+)
 
 
 class Optimisers(NamedTuple):
@@ -126,7 +134,6 @@ def step(
     return State(Parameters._make(tables), states, state.step + 1, loss, scratch)
 
 
-@functools.partial(jax.jit, static_argnames=("config", "mesh"), donate_argnames="state")
 def train_steps(
     state: State,
     stream: Stream,
@@ -143,16 +150,36 @@ def train_steps(
     `state` is donated: use the one returned. The devices of a `mesh` with one axis share each
     batch, and each holds the whole state.
     """
+    inputs = (state, stream, terms, key, count, total_steps, traced_settings(config))
+    return compiled_steps(*inputs, config=static_settings(config), mesh=mesh)
+
+
+def traced_settings(config: Config) -> dict[str, Any]:
+    """Return the rates and loss weights. As data they can be swept by `vmap`, and compile once."""
+    return {name: 1.0 * getattr(config, name) for name in _TRACED}
+
+
+def static_settings(config: Config) -> Config:
+    """Return the rest of a config, which shapes the compiled program."""
+    return dataclasses.replace(config, **dict.fromkeys(_TRACED, 0.0))  # type: ignore[arg-type]
+
+
+@functools.partial(jax.jit, static_argnames=("config", "mesh"), donate_argnames="state")
+def compiled_steps(
+    state: State, *inputs: Any, config: Config, mesh: Mesh | None
+) -> tuple[State, Array]:
+    """`train_steps`, with the config in its two parts."""
     axis = mesh.axis_names[0] if mesh and mesh.size > 1 else None
 
     def run(state: State, *inputs: Any) -> tuple[State, Array]:
-        stream, terms, key, count, total_steps = inputs
-        optimisers = make_optimisers(config, total_steps)
+        stream, terms, key, count, total_steps, traced = inputs
+        settings = dataclasses.replace(config, **traced)
+        optimisers = make_optimisers(settings, total_steps)
 
         def advance(_: Any, carry: tuple[State, Array]) -> tuple[State, Array]:
             state, mean = carry
             batch = sample_batch(stream, key, state.step)
-            state = step(state, batch, terms, optimisers, config, stream.layout.pieces, axis)
+            state = step(state, batch, terms, optimisers, settings, stream.layout.pieces, axis)
             return state, mean + state.loss / count
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros_like(state.loss)))
@@ -160,4 +187,4 @@ def train_steps(
     if axis:
         whole = PartitionSpec()
         run = jax.shard_map(run, mesh=mesh, in_specs=whole, out_specs=whole, check_vma=False)
-    return run(state, stream, terms, key, count, total_steps)
+    return run(state, *inputs)

@@ -1,9 +1,11 @@
 """Put the training text on the devices: whole if it fits, and otherwise a segment at a time."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -15,9 +17,9 @@ from cate_jax.embedding.batch_shapes import plan_batches
 from cate_jax.embedding.batches import Stream
 from topic_core import Corpus
 from topic_core.arrays.devices import replicate
-from topic_core.arrays.on_disk import Shelf
+from topic_core.arrays.on_disk import SpooledArrays
 from topic_core.arrays.shapes import bucket, pad_rows
-from topic_core.text.passages import Passages, marked_by_document
+from topic_core.text.passages import Passages
 
 _SEGMENT_TOKENS = {"cpu": 2**23, "accelerator": 2**28}
 _RUNS_PER_SEGMENT = 256  # from all over the corpus, which may be sorted by theme
@@ -34,6 +36,18 @@ def trained_terms(
     return trained
 
 
+def count_passages(
+    corpus: Corpus, trained: Bool[np.ndarray, "vocab"], length: int
+) -> Int[np.ndarray, "document"]:
+    """Return how many passages each document gives: none if it is a copy or has no `trained` term.
+
+    A long document mentions every category somewhere and so tells none apart. One over twice
+    `length` gives several passages.
+    """
+    useful = Passages.whole(corpus).count(trained) > 0
+    return (useful & ~corpus.repeats) * (np.maximum(corpus.lengths // length, 1) if length else 1)
+
+
 def make_stream(corpus: Corpus, config: Config, keep: Sequence[int] | np.ndarray = ()) -> Stream:
     """Put a corpus on the device. `keep` lists stop words to train on all the same."""
     documents = Passages(corpus, corpus.offsets[:-1], corpus.lengths * ~corpus.repeats)
@@ -41,6 +55,16 @@ def make_stream(corpus: Corpus, config: Config, keep: Sequence[int] | np.ndarray
     text = _training_text(documents, np.arange(len(corpus)), trained)
     empty = _empty_stream(documents, trained, len(text[0]), 1, config, 1)
     return jax.device_put(_filled(empty, text))
+
+
+class Round(NamedTuple):
+    """Some steps on one segment."""
+
+    epoch: int
+    segment: int
+    steps: int
+    opens_epoch: bool
+    closes_epoch: bool
 
 
 class Segments:
@@ -65,26 +89,32 @@ class Segments:
             return text.ravel()
 
         texts = map(text_of, members)
-        self._texts = Shelf(texts, np.int32) if len(members) > 1 else list(texts)
+        self._texts = SpooledArrays(texts, np.int32) if len(members) > 1 else list(texts)
         self._empty = _empty_stream(passages, trained, max(sizes), len(sizes), config, mesh.size)
         self._mesh, self.count, self.tokens = mesh, len(sizes), sum(sizes)
-        self.steps, self.first = int(self._empty.pace.steps), self._load(0)
+        self.steps, self.first = int(self._empty.extent.steps), self._load(0)
+        self._coming: dict[int, Future[Stream]] = {}
         work = max(sizes) * config.dimension / Config.dimension
         self._round = math.ceil(self.steps / math.ceil(work * _ROUNDS_PER_SEGMENT / most))
 
-    def rounds(self, done: int, total: int) -> Iterator[tuple[Stream, int]]:
-        """Yield a stream and a number of steps to take on it, until `total` steps are done."""
-        with ThreadPoolExecutor(1) as pool:  # it reads one segment ahead
+    def rounds(self, epochs: int) -> Iterator[Round]:
+        """Divide the epochs into calls of the compiled loop."""
+        for epoch, segment in itertools.product(range(epochs), range(self.count)):
+            for first in range(0, self.steps, self._round):
+                count = min(self._round, self.steps - first)
+                before = segment * self.steps + first
+                yield Round(
+                    epoch, segment, count, before == 0, before + count == self.count * self.steps
+                )
 
-            def order(number: int) -> Future[Stream]:
-                index = number % self.count
-                return pool.submit(lambda: self._load(index) if index else self.first)
-
-            coming = order(done // self.steps)
-            for number in range(done // self.steps, total // self.steps):
-                stream, coming = coming.result(), order(number + 1)
-                for first in range(max(done - number * self.steps, 0), self.steps, self._round):
-                    yield stream, min(self._round, self.steps - first)
+    def stream(self, segment: int) -> Stream:
+        """Return a segment on the devices, and start to read the next."""
+        pool, coming = ThreadPoolExecutor(1), {}
+        for index in filter(None, (segment, (segment + 1) % self.count)):
+            coming[index] = self._coming.get(index) or pool.submit(self._load, index)
+        pool.shutdown(wait=False)
+        self._coming = coming
+        return coming[segment].result() if segment else self.first
 
     def _load(self, index: int) -> Stream:
         return replicate(_filled(self._empty, self._texts[index].reshape(2, -1)), self._mesh)
@@ -95,9 +125,8 @@ def _training_text(
 ) -> Int[np.ndarray, "2 token"]:
     """Return the trained words of some passages, and under each its passage's number."""
     text = passages.read(rows)
-    used = trained[text.tokens]
-    numbers = np.repeat(rows.astype(np.int32), marked_by_document(text, used))
-    return np.stack([text.tokens[used], numbers], dtype=np.int32)
+    used = text.where(trained[text.tokens])
+    return np.stack([used.tokens, np.repeat(rows.astype(np.int32), used.lengths)], dtype=np.int32)
 
 
 def _empty_stream(
@@ -117,7 +146,7 @@ def _empty_stream(
     size = max(min(_NEGATIVES_PER_TERM * rows, _MOST_NEGATIVES), 4 * rows)
     entries = np.diff(np.round(cumulative / cumulative[-1] * size).astype(int), prepend=0)
     share = float(kept @ counts / counts.sum())
-    layout, pace = plan_batches(tokens, share, len(passages) / segments, config, devices)
+    layout, extent = plan_batches(tokens, share, len(passages) / segments, config, devices)
     room = np.broadcast_to(np.int32(0), 2 ** (tokens - 1).bit_length())
     keep_below = pad_rows((kept * (2**32 - 1)).astype(np.uint32), rows)
     table = np.repeat(np.arange(len(counts), dtype=np.int32), entries)
@@ -127,7 +156,7 @@ def _empty_stream(
         np.int32(0),
         keep_below,
         table,
-        jax.tree.map(np.int32, pace),
+        jax.tree.map(np.int32, extent),
         layout,
     )
     return Stream(*fields)

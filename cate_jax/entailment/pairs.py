@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 from topic_core import InputError
 from topic_core.paths import user_path
-from topic_core.reading.delimited import WORKBOOK_SUFFIXES, delimited_rows, sheet_rows
+from topic_core.reading.delimited import delimited_rows
 from topic_core.reading.files import format_suffix, read_text, split_lines
 from topic_core.reading.headers import Row, column_key
+from topic_core.reading.workbooks import WORKBOOK_SUFFIXES, sheet_rows
 
 Pairs: TypeAlias = str | os.PathLike[str] | Iterable[Sequence[str]]
 

@@ -1,31 +1,28 @@
 """Label documents with a linear model on their terms and their meaning."""
 
-import dataclasses
-import functools
-import itertools
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 import scipy.special
 from jaxtyping import Float
 
-from cate_jax.labelling.features import entry_rows, term_counts, tf_idf
-from cate_jax.labelling.signals import Features
+from cate_jax.labelling.features import Meanings, term_counts
 from topic_core import Corpus
+from topic_core.arrays.rows import entry_rows
 from topic_core.arrays.threads import in_parallel
 from topic_core.labelling import Labels, LabelSettings
-from topic_core.labelling.linear_classifier import Student, fit_student
-from topic_core.result import IN_SCOPE
+from topic_core.labelling.documents import Labelling
+from topic_core.labelling.linear_classifier import LinearModel, fit_linear_model
+from topic_core.text.tf_idf import tf_idf
 
 _DECIDING_TERMS = 3
 _PART_TOKENS = 2**19
 
 
 class Classifier(NamedTuple):
-    """A `Student` of tf-idf features and the encoder's vector. The last logit is `in_scope`'s."""
+    """A `LinearModel` of tf-idf and the encoder's vector. The last logit is `in_scope`'s."""
 
     idf: Float[np.ndarray, "vocab"]
     weights: Float[np.ndarray, "vocab category+1"]
@@ -39,69 +36,25 @@ class Classifier(NamedTuple):
 
 
 def fit_classifier(
-    features: Features, word_vectors: np.ndarray, labels: Labels, settings: LabelSettings
+    meanings: Meanings, word_vectors: np.ndarray, labels: Labels, settings: LabelSettings
 ) -> Classifier:
-    usable, vectors, shares = features.usable, features.passage_meanings, labels.probabilities
+    features, vectors, shares = meanings.features, meanings.passages, labels.probabilities
+    usable = features.usable
     terms, words = features.terms[:, usable], features.centred(word_vectors)[usable]
     # The penalty would cost a small category more than a large one.
-    targets = shares * np.sqrt(shares.mean() / (shares.mean(0) + 1 / len(shares))) * (shares > 0)
-    student = fit_student(terms, words, vectors, targets, labels.in_scope, settings.student_penalty)
+    targets = shares * np.sqrt(shares.mean() / (shares.mean(0) + 1 / len(shares)))
+    linear = fit_linear_model(
+        terms, words, vectors, targets, labels.in_scope, settings.classifier_penalty
+    )
     scales = np.array([*[settings.confidence_scale] * shares.shape[1], 1], np.float32)
-    student = Student._make(part * scales for part in student)
-    weights, by_meaning = np.zeros((2, len(usable), len(student.bias)), np.float32)
-    weights[usable] = student.weights
+    linear = LinearModel._make(part * scales for part in linear)
+    weights, by_meaning = np.zeros((2, len(usable), len(linear.bias)), np.float32)
+    weights[usable] = linear.weights
     # A term also acts through the encoder: by the mean logit of the passages that hold it.
-    logits = (vectors - vectors.mean(0)) @ student.meaning_weights
+    logits = (vectors - vectors.mean(0)) @ linear.meaning_weights
     by_meaning[usable] = terms.T @ logits / (terms.sum(0)[:, None] + 1)
     pulls = lift(weights + by_meaning)
-    return Classifier(features.idf, weights, student.bias, student.meaning_weights, pulls)
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Labelling:
-    """The best label of each document, in input order. A document with no words has ""."""
-
-    labels: list[str]
-    confidence: Float[np.ndarray, "document"]  # that the label is the best of the categories
-    in_scope: Float[np.ndarray, "document"]  # that the document belongs to any of them
-    terms: list[list[str]]  # those that did most for the label
-    probabilities: Float[np.ndarray, "document category"]
-
-    @classmethod
-    def joined(cls, parts: Sequence["Labelling"]) -> "Labelling":
-        return cls(
-            labels=[label for part in parts for label in part.labels],
-            confidence=np.concatenate([part.confidence for part in parts]),
-            in_scope=np.concatenate([part.in_scope for part in parts]),
-            terms=[terms for part in parts for terms in part.terms],
-            probabilities=np.concatenate([part.probabilities for part in parts]),
-        )
-
-    def table(self) -> dict[str, Any]:
-        """Return the columns of `documents.csv`, ready for `pandas.DataFrame`."""
-        return {
-            "label": self.labels,
-            "confidence": self.confidence,
-            "in_scope": self.in_scope,
-            "terms": ["; ".join(terms) for terms in self.terms],
-        }
-
-    @functools.cached_property
-    def sizes(self) -> Counter[str]:
-        return Counter(self.labels)
-
-    @functools.cached_property
-    def likely(self) -> Counter[str]:
-        """How many of each label's documents are likely to be about it."""
-        return Counter(itertools.compress(self.labels, self.in_scope >= IN_SCOPE))
-
-    def __repr__(self) -> str:
-        return "\n".join(
-            f"{name}: {size:,} documents, {self.likely[name]:,} of them likely to be about it"
-            if name
-            else f"(empty): {size:,} documents"
-            for name, size in self.sizes.most_common()
-        )
+    return Classifier(features.idf, weights, linear.bias, linear.meaning_weights, pulls)
 
 
 def label_documents(
@@ -116,12 +69,12 @@ def label_documents(
 
     def inputs() -> Iterator[tuple[Corpus, np.ndarray]]:
         done = 0
-        for part in corpus.parts(_PART_TOKENS, rows) if len(rows) else [corpus.take(rows)]:
-            own, done = rows[done : done + len(part)], done + len(part)
-            yield part, np.zeros((len(part), 0)) if vectors is None else vectors[own]
+        for part in corpus.parts(_PART_TOKENS, rows):
+            chosen, done = rows[done : done + len(part)], done + len(part)
+            yield part, np.zeros((len(part), 0)) if vectors is None else vectors[chosen]
 
     return Labelling.joined(
-        list(in_parallel(lambda own: _label(classifier, names, *own), inputs()))
+        list(in_parallel(lambda part: _label(classifier, names, *part), inputs()))
     )
 
 
@@ -130,19 +83,21 @@ def _label(
 ) -> Labelling:
     features = tf_idf(term_counts(corpus), classifier.idf)
     logits = features @ classifier.weights + classifier.bias
-    logits += vectors.astype(float) @ classifier.meaning_weights  # wide, so that no batch shows
-    best, has_words = logits[:, :-1].argmax(1), np.diff(corpus.words.offsets) > 0
+    # In float64, or a text's result would depend on the size of its batch.
+    logits += vectors.astype(float) @ classifier.meaning_weights
+    best, has_words = logits[:, :-1].argmax(1), corpus.words.lengths > 0
     known = (np.diff(features.indptr) > 0) | (vectors.any(1) & has_words)
     # With nothing known the label is only the commonest one, and no likelier than chance.
     shares = scipy.special.softmax(logits[:, :-1] * known[:, None], axis=1) * has_words[:, None]
     spelled = corpus.vocabulary.terms
     deciding = _deciding_terms(features, classifier.pulls, best).tolist()
     return Labelling(
-        labels=np.array([*names, ""], object)[np.where(has_words, best, -1)].tolist(),
+        names=names,
+        topic=np.where(has_words, best, -1),
         confidence=shares.max(1),
         in_scope=scipy.special.expit(logits[:, -1]) * known,
         terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
-        probabilities=shares,
+        weights=shares,
     )
 
 

@@ -6,23 +6,9 @@ from typing import TypeAlias
 from cate_jax.embedding.space import Space
 from cate_jax.selection.topics import Topic
 from topic_core import Category, CategoryNames, InputError, parse_categories
-from topic_core.categories.names import parse_entries
-from topic_core.text.words.splitting import normalise_terms
+from topic_core.categories.names import parse_entries, position_of, require_position
 
 Rejections: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[str]]
-
-
-def position_of(name: str, names: Sequence[str]) -> int | None:
-    """Find a name among others, whatever its case and spacing."""
-    wanted, *spelled = normalise_terms([name, *names])
-    return spelled.index(wanted) if wanted in spelled else None
-
-
-def require_position(name: str, names: Sequence[str]) -> int:
-    position = position_of(name, names)
-    if position is None:
-        raise InputError(f"There is no category {name!r}. There are: {', '.join(names)}.")
-    return position
 
 
 def with_additions(categories: Sequence[Category], add: CategoryNames) -> tuple[Category, ...]:

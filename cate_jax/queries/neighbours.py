@@ -1,24 +1,14 @@
-"""Look around a trained space: near terms, more terms of a kind, and telling documents."""
+"""The terms nearest to a term, and more terms of the kind of some examples."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
 
+from cate_jax.embedding.sample import sample_passages
 from cate_jax.embedding.space import Space
-from cate_jax.labelling.classifier import Labelling
-from cate_jax.labelling.sample import sample_passages
-from cate_jax.selection.candidates import coordinations, variants
-from cate_jax.selection.topics import Topic
+from cate_jax.selection.siblings import coordinations
 from topic_core.arrays.vectors import unit_rows
-from topic_core.text.passages import Passages
-
-
-class Example(NamedTuple):
-    row: int  # of the input, from 0
-    score: float
-    text: str  # the document's words, without punctuation
+from topic_core.text.near_duplicates import variants
 
 
 def nearest_terms(space: Space, term: int, count: int) -> list[tuple[str, float]]:
@@ -54,41 +44,3 @@ def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
         wanted = free.any() and len(members) < len(examples) + count
         joining = [int(np.argmax(np.where(free, scores, -np.inf)))] if wanted else []
     return [vocabulary.terms[term] for term in members[len(examples) :]]
-
-
-def term_scores(space: Space, term: int) -> Float[np.ndarray, "document"]:
-    """Score the documents that use a term by how near their best such passage is to it."""
-    counts = space.spans.uses([term]).tocoo()
-    rows, uses = counts.row, counts.data
-    centred = space.passage_vectors[rows] - space.passage_vectors.mean(0)
-    nearness = (1 + unit_rows(centred) @ unit_rows(space.centred_vectors[term])) / 2
-    scores = np.zeros(len(space.passage_counts))
-    np.maximum.at(scores, space.passage_documents[rows], nearness * uses / (uses + 0.5))
-    return scores
-
-
-def category_scores(
-    space: Space, labelling: Labelling, topic: Topic
-) -> Float[np.ndarray, "document"]:
-    """Score a category's documents by confidence, scope, and how rich they are in its terms."""
-    vocabulary = space.vocabulary
-    terms = [
-        t for t in topic.terms + vocabulary.spell(topic.category.terms) if t in vocabulary.index
-    ]
-    held = np.diff(Passages.whole(space.corpus).uses([vocabulary.index[t] for t in terms]).indptr)
-    richness = (held + 0.1) / np.sqrt(space.corpus.lengths + 100)
-    own = np.array(labelling.labels) == topic.name
-    return own * labelling.confidence * labelling.in_scope * richness
-
-
-def best_documents(
-    space: Space, scores: Float[np.ndarray, "document"], count: int
-) -> list[Example]:
-    """Return the documents with the highest positive scores, without copies."""
-    found: dict[str, Example] = {}
-    for row in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist():
-        if len(found) == count:
-            break
-        text = space.words.text(row)
-        found.setdefault(text, Example(row, float(scores[row]), text))
-    return list(found.values())

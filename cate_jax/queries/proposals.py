@@ -8,12 +8,12 @@ from jaxtyping import Int
 
 from cate_jax.config import Config
 from cate_jax.embedding.space import Space
-from cate_jax.labelling.classifier import Labelling
-from cate_jax.labelling.sample import count_occurrences
-from cate_jax.labelling.signals import closeness
+from cate_jax.labelling.features import Features
+from cate_jax.selection.candidates import cosine_lead, find_candidates
 from cate_jax.selection.ranking import rank_terms
 from topic_core import Category, find_mentions
 from topic_core.arrays.vectors import spherical_clusters, unit_rows
+from topic_core.labelling.documents import Labelling
 
 _LEAST_PASSAGES = 5
 
@@ -39,8 +39,10 @@ def propose_topics(
 
     The clusters that lie furthest out of scope, and are largest, come first.
     """
-    found = count_occurrences(space.spans, find_mentions(space.corpus, categories))
-    documents, vectors = space.passage_documents[found.rows], space.passage_vectors[found.rows]
+    mentions = find_mentions(space.corpus, categories)
+    features = Features(space.spans, space.passage_documents, space.trained, mentions)
+    candidates, documents = find_candidates(features), features.documents
+    vectors = space.passage_vectors[features.rows]
     outside = 1 - labelling.in_scope[documents].astype(np.float32)
     vectors = unit_rows(vectors - vectors.mean(0))
     clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, config.seed, rounds=25)
@@ -53,10 +55,10 @@ def propose_topics(
 
     known = labelling.probabilities[documents] * (1 - outside)[:, None]
     labels = np.hstack([clusters[:, order], known]).astype(np.float32)
-    near = closeness(space.word_vectors[found.ids] @ unit_rows(labels.T @ vectors).T)
-    fitness = near**config.closeness_weight * (found.holds_name < 0)[:, None]
+    near = cosine_lead(space.word_vectors[candidates.ids] @ unit_rows(labels.T @ vectors).T)
+    fitness = near**config.closeness_weight * (candidates.holds_name < 0)[:, None]
     lists = rank_terms(
-        found, labels, fitness, space.specificity, config.num_terms, config.pure_enough
+        candidates, labels, fitness, space.specificity, config.num_terms, config.pure_enough
     )
     return [
         Proposal([space.vocabulary.terms[t] for t in terms], np.unique(documents[members > 0]))

@@ -1,10 +1,9 @@
 """Mine a tree of names, each level within its parent's documents."""
 
 import dataclasses
-import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -13,29 +12,18 @@ from cate_jax.config import Config
 from cate_jax.embedding.space import Space
 from cate_jax.labelling.classifier import Classifier, label_documents
 from cate_jax.queries.corrections import all_rejections
-from cate_jax.selection.candidates import variants
-from cate_jax.selection.mining import mine, space_for
-from cate_jax.selection.topics import Topic, describe_topics
-from topic_core import Category, InputError, Timer, parse_categories
-from topic_core.categories.names import parse_entries
-from topic_core.result import Showable
-
-if TYPE_CHECKING:
-    from topic_core.findings.view import View
+from cate_jax.queries.remining import mine, space_for
+from cate_jax.queries.tree_names import Node
+from cate_jax.selection.topics import Topic, describe_topic
+from cate_jax.view import make_view
+from topic_core import Category, InputError, Timer
+from topic_core.findings.view import TopicWarning, View
+from topic_core.labelling.documents import Labelling
+from topic_core.result import TopicResult
+from topic_core.text.near_duplicates import variants
 
 SEPARATOR = " > "
-TreeNames: TypeAlias = str | Iterable[Any] | Mapping[str, Any]
-
-
-@dataclasses.dataclass(frozen=True)
-class Node:
-    category: Category
-    children: list["Node"]
-
-    def walk(self) -> Iterator[Category]:
-        yield self.category
-        for child in self.children:
-            yield from child.walk()
+_METHOD = "They are the leaves of a tree of names, each mined within its parent's documents."
 
 
 class Fork(NamedTuple):
@@ -46,81 +34,94 @@ class Fork(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Tree(Showable):
+class Tree(TopicResult):
     """Topics by their path, as in `sports > tennis`, parents first. Reports show the leaves."""
 
     details: dict[str, Topic]
     rows: dict[str, Int[np.ndarray, "document"]]  # the documents at or under each path
-    labels: list[str]  # each document's deepest path
-    confidence: np.ndarray  # the product of the confidences along that path
-    in_scope: np.ndarray  # that a document is about any of the leaves
+    # Each document's leaf, the product of the confidences along its path, and whether it is about
+    # any of the leaves.
+    documents: Labelling
     forks: dict[str, Fork]  # by the parent's path, parents first; "" is above the roots
     space: Space
     losses: list[float]  # of the training behind `space`
 
     @property
     def topics(self) -> dict[str, list[str]]:
-        return {path: topic.terms for path, topic in self.details.items()}
+        return {path: list(topic.terms) for path, topic in self.details.items()}
 
     @property
-    def leaves(self) -> list[str]:
-        return [path for path in self.details if path not in self.forks]
+    def leaves(self) -> Sequence[str]:
+        return self.documents.names
+
+    @property
+    def labels(self) -> list[str]:
+        return self.documents.labels
+
+    @property
+    def confidence(self) -> Float[np.ndarray, "document"]:
+        return self.documents.confidence
+
+    @property
+    def in_scope(self) -> Float[np.ndarray, "document"]:
+        return self.documents.in_scope
 
     def weigh(self, rows: np.ndarray) -> Float[np.ndarray, "document leaf"]:
         """Return the product of the probabilities along each leaf's path, for these documents."""
-        shares = {"": np.ones(len(rows))}
         documents = self.space.corpus, self.space.document_meanings
-        for parent, (paths, classifier) in self.forks.items():
-            own = label_documents(classifier, *documents, paths, rows).probabilities
-            shares.update(zip(paths, shares[parent] * own.T, strict=True))
-        return np.stack([shares[leaf] for leaf in self.leaves], axis=1)
-
-    def table(self) -> dict[str, Any]:
-        """Return the columns of `documents.csv`."""
-        return {"label": self.labels, "confidence": self.confidence, "in_scope": self.in_scope}
+        return self._along_paths(
+            lambda fork: (
+                label_documents(fork.classifier, *documents, fork.paths, rows).probabilities
+            ),
+            np.multiply,
+        )
 
     def words(self) -> dict[str, Any]:
         return self.space.term_table()
 
-    def view(self, texts: Sequence[str | None] | None = None) -> "View":
-        from cate_jax.view import tree_view
+    def _further_terms(self, position: int) -> list[str]:
+        return list(self.details.values())[position].further_terms
 
-        return tree_view(self, texts)
+    def _along_paths(self, at_fork: Callable[[Fork], np.ndarray], combine: np.ufunc) -> np.ndarray:
+        """Combine, from the root to each leaf, the columns that forks give for their children."""
+        totals = {"": combine.identity}
+        for parent, fork in self.forks.items():
+            totals.update(zip(fork.paths, combine(totals[parent], at_fork(fork).T), strict=True))
+        return np.stack([totals[leaf] for leaf in self.leaves], axis=1)
+
+    def _with_parents_warnings(self, leaf: str) -> Topic:
+        """A document reaches a leaf through its parents, so their faults are the leaf's too."""
+        parents = (self.details[path] for path in self.forks if leaf.startswith(path + SEPARATOR))
+        inherited = [
+            TopicWarning(
+                warning.kind, f"Its parent “{parent.name}”: {warning.reason}", warning.remedy
+            )
+            for parent in parents
+            for warning in parent.warnings
+        ]
+        topic = self.details[leaf]
+        return dataclasses.replace(topic, warnings=topic.warnings + inherited)
+
+    def _view(self) -> View:
+        parents = [f"“{p}” itself has {', '.join(self.details[p].terms)}." for p in self.forks if p]
+        return make_view(
+            self.space,
+            {leaf: self._with_parents_warnings(leaf) for leaf in self.leaves},
+            self.documents,
+            self.losses,
+            notes=[_METHOD, *parents, *self.space.corpus.notes],
+            leanings=lambda ids: self._along_paths(lambda f: f.classifier.leanings(ids), np.add),
+            weigh=lambda rows, _: self.weigh(rows),
+            corpus=self.space.corpus,
+        )
 
     def __repr__(self) -> str:
-        topics = (
-            textwrap.indent(
-                describe_topics([topic], [len(self.rows[path])]), "    " * path.count(SEPARATOR)
-            )
-            for path, topic in self.details.items()
-        )
-        return "\n".join(filter(None, [self.space.notice, *topics]))
-
-
-def _paths_of(tree: Any, prefix: str = "") -> Iterator[str]:
-    if isinstance(tree, Mapping):
-        for name, children in tree.items():
-            yield prefix + name
-            yield from _paths_of(children or (), f"{prefix}{name}>")
-        return
-    for path in tree.replace("\n", ",").split(",") if isinstance(tree, str) else tree:
-        yield from [prefix + path] if isinstance(path, str) else _paths_of(path, prefix)
-
-
-def parse_tree(paths: TreeNames) -> list[Node]:
-    """Parse paths such as `"sports > tennis, sports > golf, music"`, or nested mappings."""
-    roots: list[Node] = []
-    for path in _paths_of(paths):
-        level = roots
-        for category in parse_entries(re.split("-?>", path)):
-            same = [n for n in level if n.category.name.casefold() == category.name.casefold()]
-            node = same[0] if same else Node(category, [])
-            seeds = tuple(dict.fromkeys(node.category.seeds + category.seeds))
-            merged = Node(Category(node.category.name, seeds), node.children)
-            level[:] = [merged if n is node else n for n in level] if same else [*level, merged]
-            level = node.children
-    parse_categories([category for root in roots for category in root.walk()])  # refuses repeats
-    return roots
+        lines = [self.space.notice] if self.space.notice else []
+        for path, topic in self.details.items():
+            size = len(self.rows[path])
+            text = describe_topic(topic, size, size, topic.warnings)
+            lines.append(textwrap.indent(text, "    " * path.count(SEPARATOR)))
+        return "\n".join(lines)
 
 
 def mine_tree(
@@ -134,7 +135,10 @@ def mine_tree(
     everyone = [category for root in roots for category in root.walk()]
     space = space_for(space, everyone, config, known=[topic.category for topic in earlier])
     size, rejected = len(space.passage_counts), all_rejections(space, earlier, everyone, ())
-    tree = Tree({}, {}, [""] * size, np.ones(size), np.ones(size), {}, space, losses)
+    details: dict[str, Topic] = {}
+    members: dict[str, np.ndarray] = {}
+    forks: dict[str, Fork] = {}
+    confidence = np.ones(size)
 
     def descend(
         nodes: Sequence[Node], parent: str, inside: np.ndarray, excluded: Bool[np.ndarray, "vocab"]
@@ -147,29 +151,30 @@ def mine_tree(
                 raise
             raise InputError(f"Cannot mine under {parent!r}. {error}") from error
         paths = [f"{parent}{SEPARATOR}{c.name}" if parent else c.name for c in categories]
-        tree.forks[parent], rows = Fork(paths, mined.classifier), np.flatnonzero(inside)
+        forks[parent], rows = Fork(paths, mined.classifier), np.flatnonzero(inside)
         labelled = label_documents(
             mined.classifier, space.corpus, space.document_meanings, paths, rows
         )
-        tree.confidence[rows] *= labelled.confidence
-        labels = np.array(labelled.labels, object)
-        for node, topic, path in zip(nodes, mined.topics, paths, strict=True):
-            tree.details[path], tree.rows[path] = topic, rows[labels == path]
-            for row in tree.rows[path]:
-                tree.labels[row] = path
+        confidence[rows] *= labelled.confidence
+        for place, (node, topic, path) in enumerate(zip(nodes, mined.topics, paths, strict=True)):
+            details[path], members[path] = topic, rows[labelled.topic == place]
             if node.children:
-                before, own = len(tree.details), np.zeros(size, bool)
-                own[tree.rows[path]] = True
-                descend(node.children, path, own, excluded | _too_general(topic, space))
-                below = list(tree.details.values())[before:]
-                tree.details[path] = _what_children_leave(topic, below, space)
+                before, under = len(details), np.zeros(size, bool)
+                under[members[path]] = True
+                descend(node.children, path, under, excluded | _too_general(topic, space))
+                below = list(details.values())[before:]
+                details[path] = _what_children_leave(topic, below, space)
 
     descend(roots, "", np.ones(size, bool), np.zeros(len(space.vocabulary), bool))
     # A parent's classifier knows only its main theme, and would put its other children outside.
-    leaves = [tree.details[leaf].category for leaf in tree.leaves]
-    flat = mine(space, leaves, config, Timer(), rejected).classifier
-    scope = label_documents(flat, space.corpus, space.document_meanings, tree.leaves).in_scope
-    return dataclasses.replace(tree, in_scope=scope)
+    leaves = [path for path in details if path not in forks]
+    flat = mine(space, [details[leaf].category for leaf in leaves], config, Timer(), rejected)
+    scope = label_documents(flat.classifier, space.corpus, space.document_meanings, leaves).in_scope
+    leaf_of = np.full(size, -1)
+    for place, leaf in enumerate(leaves):
+        leaf_of[members[leaf]] = place
+    documents = Labelling(leaves, leaf_of, confidence, scope, index=space.index)
+    return Tree(details, members, documents, forks, space, losses)
 
 
 def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:
@@ -181,7 +186,7 @@ def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:
 
 
 def _what_children_leave(parent: Topic, children: Sequence[Topic], space: Space) -> Topic:
-    """List the broadest of the parent's terms that no descendant lists, in their own order."""
+    """List the broadest of the parent's terms that no descendant lists, in their under order."""
     index = space.vocabulary.index
     taken = variants(space.vocabulary, [term for child in children for term in child.terms])
     left = [term for term in parent.terms + parent.further_terms if not taken[index[term]]]

@@ -1,16 +1,62 @@
 """Which terms may be listed under a category, whatever the rule that ranks them."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
-from topic_core import Corpus, Mentions, Vocabulary
-from topic_core.arrays.vectors import unit_rows
+from cate_jax.labelling.features import Features, Meanings
+from topic_core import Mentions, Vocabulary
+from topic_core.errors import InputError
 
-_CONJUNCTIONS = ("and", "or", "und", "oder", "et", "ou", "y")
-_LISTED_SHARE = 0.005  # of a term's uses
+_LEAST_PASSAGES = 3
+_UNREAD = 0.05  # the closeness of a term that the encoder does not know, or has not read
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Candidates:
+    """The terms that may be listed, and where they occur. None of it depends on the vectors."""
+
+    features: Features
+    ids: Int[np.ndarray, "candidate"]  # in the vocabulary
+    passages: scipy.sparse.csr_array  # candidate x passage: 1 where it occurs, even in a phrase
+    with_name: Float[np.ndarray, "candidate category"]  # share of its passages that hold the name
+    holds_name: Int[np.ndarray, "candidate"]  # the category whose name is in the phrase, or -1
+    barred: Bool[np.ndarray, "candidate category"]  # not to be listed, or to guide training
+
+
+def find_candidates(
+    features: Features, barred: Bool[np.ndarray, "vocab category"] | None = None
+) -> Candidates:
+    listable = listable_terms(features.vocabulary, features.mentions)
+    ids = np.flatnonzero(listable & (features.frequencies >= _LEAST_PASSAGES))
+    passages = features.counts.T.tocsr()[ids].sign()
+    named = (features.mentioned > 0).astype(np.float32)
+    together = passages @ (named / np.maximum(named.sum(1, keepdims=True), 1))
+    is_mention = features.is_mention[ids].toarray()
+    return Candidates(
+        features=features,
+        ids=ids,
+        passages=passages,
+        with_name=(together + 1) / (features.frequencies[ids, None] + 3).astype(np.float32),
+        holds_name=np.where(is_mention.any(1), is_mention.argmax(1), -1),
+        barred=np.zeros(is_mention.shape, bool) if barred is None else barred[ids],
+    )
+
+
+def require_enough(candidates: Candidates) -> Candidates:
+    if (count := len(candidates.ids)) < 2 * len(candidates.features.mentions):
+        raise too_small(f"only {count} terms in {_LEAST_PASSAGES} documents or more")
+    return candidates
+
+
+def too_small(what_is_left: str) -> InputError:
+    return InputError(
+        "The corpus is too small to learn from: without copies, stop words and rare terms, it "
+        f"has {what_is_left}. Add text (some hundreds of documents at least), or lower min_count."
+    )
 
 
 def listable_terms(
@@ -19,23 +65,15 @@ def listable_terms(
     """Rule out stop words, single letters, first names, and the words of the names and seeds."""
     listable = ~vocabulary.is_stop & (vocabulary.leads_name < _usual_lead(vocabulary) * 0.4 + 0.6)
     listable &= np.array([len(term) > 1 or not term.isascii() for term in vocabulary.terms])
-    seeds = [set(vocabulary.stems[seed]) for found in mentions for seed in found.seeds]
-    seeds += [{vocabulary.stems[word[0]][0] for word in found.name_words} for found in mentions]
+    seeds = [set(vocabulary.stems[seed]) for mention in mentions for seed in mention.seeds]
+    seeds += [{vocabulary.stems[word[0]][0] for word in mention.name_words} for mention in mentions]
     seed_stems = set().union(*seeds)
     for index, stems in enumerate(vocabulary.stems):
         if seed_stems.issuperset(stems) and any(seed.issuperset(stems) for seed in seeds):
             listable[index] = False
-    for found in mentions:  # plurals and initials that the stemmer does not connect
-        listable[[term for term in found.terms if " " not in vocabulary.terms[term]]] = False
+    for mention in mentions:  # plurals and initials that the stemmer does not connect
+        listable[[term for term in mention.terms if " " not in vocabulary.terms[term]]] = False
     return listable
-
-
-def variants(vocabulary: Vocabulary, terms: Sequence[str]) -> Bool[np.ndarray, "vocab"]:
-    """Mark the terms, their inflections, and the phrases that hold any of these."""
-    stems = {vocabulary.stems[vocabulary.index[t]] for t in terms if t in vocabulary.index}
-    if not stems:
-        return np.zeros(len(vocabulary), bool)
-    return vocabulary.contains @ np.array([own in stems for own in vocabulary.stems], "f4") > 0
 
 
 def _usual_lead(vocabulary: Vocabulary) -> float:
@@ -43,52 +81,23 @@ def _usual_lead(vocabulary: Vocabulary) -> float:
     return float(np.average(vocabulary.leads_name, weights=vocabulary.counts + 1e-9))
 
 
-def name_vectors(
-    word_vectors: Float[np.ndarray, "vocab dim"],
-    vocabulary: Vocabulary,
-    mentions: Sequence[Mentions],
-) -> Float[np.ndarray, "category dim"]:
-    """Return each category's direction from its mentions; a name may occur only inside phrases."""
-    return unit_rows(
-        np.stack([np.sqrt(vocabulary.counts[m.terms]) @ word_vectors[m.terms] for m in mentions])
-    )
+def closeness(
+    candidates: Candidates,
+    meanings: Meanings,
+    word_vectors: np.ndarray,
+    category_vectors: np.ndarray,
+) -> Float[np.ndarray, "candidate category"]:
+    """Return how much nearer each candidate is to a category than to the others, from 0 up."""
+    ids, cosines = candidates.ids, meanings.term_cosines
+    learned = cosine_lead(word_vectors[ids] @ category_vectors.T)
+    return learned if cosines is None else np.sqrt(learned * (cosine_lead(cosines[ids]) + _UNREAD))
 
 
-def coordinations(corpus: Corpus, groups: Sequence[np.ndarray]) -> Float[np.ndarray, "vocab group"]:
-    """Count how often each term is joined by "and" or "or" to a term of each group.
+def cosine_lead(cosines: Float[np.ndarray, "term category"]) -> Float[np.ndarray, "term category"]:
+    """Subtract the mean cosine with the other categories, and leave no less than a little.
 
-    That is how text shows siblings: "Germany and Italy" is common, "Germany and Bonn" is not.
+    What all the categories share, such as being countries, then counts for none of them.
     """
-    vocabulary, tokens = corpus.vocabulary, corpus.tokens
-    joins = np.zeros(len(vocabulary), bool)
-    joins[[vocabulary.index[word] for word in _CONJUNCTIONS if word in vocabulary.index]] = True
-    before = np.flatnonzero(joins[tokens[1:-1]])
-    sides = tokens[np.concatenate([before, before + 2])]
-    partners = np.roll(sides, len(before))
-    return _partner_counts(sides, partners, groups, len(vocabulary))
-
-
-def listed_beside(
-    corpus: Corpus, groups: Sequence[np.ndarray], commas: bool
-) -> Bool[np.ndarray, "vocab group"]:
-    """Tell which terms are often joined to a term of each group, or also parted from it by commas.
-
-    Commas are gone from the tokens. But only in a list do two terms follow each other both ways.
-    """
-    tokens, size, joined = corpus.tokens, len(corpus.vocabulary), coordinations(corpus, groups)
-    if commas:
-        orders = (tokens[:-1], tokens[1:]), (tokens[1:], tokens[:-1])
-        joined += np.minimum(*(_partner_counts(*order, groups, size) for order in orders))
-    return joined >= np.maximum(_LISTED_SHARE * np.bincount(tokens, minlength=size), 2)[:, None]
-
-
-def _partner_counts(
-    terms: np.ndarray, partners: np.ndarray, groups: Sequence[np.ndarray], size: int
-) -> Float[np.ndarray, "vocab group"]:
-    """Count the `partners` of those `terms` that are in each group."""
-    members = np.zeros((size, len(groups)), np.float32)
-    for column, group in enumerate(groups):
-        members[group, column] = 1
-    wanted = members.sum(1)[terms] > 0
-    entries = (np.ones(np.count_nonzero(wanted), np.float32), (partners[wanted], terms[wanted]))
-    return scipy.sparse.csr_array(entries, shape=(size, size)) @ members
+    others = cosines.shape[1] - 1
+    usual = (cosines.sum(1, keepdims=True) - cosines) / others if others else cosines.mean()
+    return np.maximum(cosines - usual, 0) + 0.01

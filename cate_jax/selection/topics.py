@@ -1,13 +1,16 @@
 """A category's terms, how far to trust them, and how they print."""
 
 import dataclasses
-import textwrap
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from topic_core import Category, Vocabulary
+from topic_core.findings.view import TopicWarning
+from topic_core.findings.wording import indented
+from topic_core.labelling.documents import describe_size
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Topic:
     mentions: dict[str, int]  # occurrences of the name and of each seed
     terms: list[str]  # best first
     further_terms: list[str]  # the next best
-    warnings: list[str]
+    warnings: list[TopicWarning]  # those that its names, labels and terms give cause for
     coherence: float  # mean NPMI of the terms, over passages
     rejected: list[str]  # by the user
     anchoring: float = 1.0  # 0 where its labels went by meaning, 1 where by mentions
@@ -27,10 +30,14 @@ class Topic:
     def name(self) -> str:
         return self.category.name
 
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"warnings": [w.fields for w in self.warnings]}
+
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Topic":
         category = Category(**saved["category"] | {"seeds": tuple(saved["category"]["seeds"])})
-        return dataclasses.replace(cls(**saved), category=category)
+        warnings = list(itertools.starmap(TopicWarning, saved["warnings"]))
+        return dataclasses.replace(cls(**saved), category=category, warnings=warnings)
 
 
 class Band(NamedTuple):
@@ -56,24 +63,11 @@ def specificity_bands(
     ]
 
 
-def describe_topics(
-    topics: Sequence[Topic],
-    sizes: Sequence[int],
-    bands: Sequence[Sequence[Band]] | None = None,
-    in_scope: Sequence[int] | None = None,
+def describe_topic(
+    topic: Topic, size: int, likely: int, warnings: Sequence[str], bands: Sequence[Band] = ()
 ) -> str:
-    """Lay the topics out for a terminal, each with its number of documents."""
-    lines = []
-    for index, (topic, size) in enumerate(zip(topics, sizes, strict=True)):
-        likely = size if in_scope is None else in_scope[index]
-        about = f", {likely:,} of them likely to be about it" if likely < size else ""
-        lines.append(f"{topic.name} ({size:,} documents){about}")
-        details = [", ".join(topic.terms) or "(no terms)"]
-        for band in bands[index] if bands else ():
-            details.append(f"kappa {band.low:.1f} to {band.high:.1f}: {', '.join(band.terms)}")
-        details += [f"! {warning}" for warning in topic.warnings]
-        for detail in details:
-            lines += textwrap.wrap(
-                detail, 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
-            )
-    return "\n".join(lines)
+    """Lay a topic out for a terminal, with its documents and how many are likely to be about it."""
+    details = [", ".join(topic.terms) or "(no terms)"]
+    details += [f"kappa {b.low:.1f} to {b.high:.1f}: {', '.join(b.terms)}" for b in bands]
+    details += [f"! {warning}" for warning in warnings]
+    return "\n".join([describe_size(topic.name, size, likely), *map(indented, details)])

@@ -8,9 +8,8 @@ import jax
 import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
-from tqdm import trange
 
-from cate_jax.selection.candidates import name_vectors
+from cate_jax.embedding.space import name_vectors
 from cate_jax.westclass.config import Config
 from cate_jax.westclass.inputs import WordVectors, align, pad_documents
 from cate_jax.westclass.network import Network
@@ -20,6 +19,8 @@ from cate_jax.westclass.training import State, make_batches, sharpen, train_step
 from topic_core import CategoryNames, Corpus, InputError, find_mentions, parse_categories
 from topic_core.categories.absent import refuse_absent
 from topic_core.categories.forms import terms_to_keep
+from topic_core.forks import require_working_jax
+from topic_core.progress import progress_bar
 from topic_core.settings import with_changes
 
 _init = jax.jit(Network.init, static_argnums=0)
@@ -48,6 +49,7 @@ def fit(
     Raises:
         InputError: Before training, if a name does not occur or has no vector.
     """
+    require_working_jax()
     (config,) = with_changes(settings, config or Config())
     named = parse_categories(categories)
     if len(named) < 2:
@@ -139,7 +141,7 @@ def _self_train(
     train = functools.partial(train_steps, network=network, optimiser=optimiser)
     state = State(parameters, optimiser.init(parameters), jax.device_put(np.int32(0)))
     shares, changes = classify(parameters, word_vectors, documents, network), []
-    with trange(config.max_refreshes, desc="Self-training", disable=not progress) as rounds:
+    with progress_bar("Self-training", progress, range(config.max_refreshes)) as rounds:
         for _ in rounds:
             targets = jax.jit(sharpen)(shares)
             state = train(state, word_vectors, batches, targets, config.refresh_steps)

@@ -12,7 +12,8 @@ from cate_jax.embedding.word2vec_files import read_pretrained
 from cate_jax.result import Result
 from topic_core import Corpus, InputError, build_corpus, encode
 from topic_core.arrays.vectors import unit_rows
-from topic_core.text.corpus import encode_words
+from topic_core.text.building import with_terms
+from topic_core.text.new_documents import in_vocabulary
 
 WordVectors: TypeAlias = Float[np.ndarray, "vocab dim"] | str | os.PathLike[str] | Result | Space
 
@@ -22,13 +23,15 @@ def align(
 ) -> tuple[Corpus, Float[np.ndarray, "vocab dim"]]:
     """Return the corpus, and a unit vector or zeros for each of its terms."""
     if isinstance(vectors, Result | Space):
-        space = (vectors.space if isinstance(vectors, Result) else vectors).keeping(seeds)
+        space = (vectors.space if isinstance(vectors, Result) else vectors).with_terms(seeds)
         if isinstance(texts, Corpus):
-            return encode_words(texts.words, space.vocabulary), space.word_vectors
+            return in_vocabulary(texts, space.vocabulary), space.word_vectors
         return encode(texts, space.vocabulary), space.word_vectors
     if isinstance(vectors, str | os.PathLike):
         corpus = (
-            texts.keeping(seeds) if isinstance(texts, Corpus) else build_corpus(texts, keep=seeds)
+            with_terms(texts, seeds)
+            if isinstance(texts, Corpus)
+            else build_corpus(texts, keep=seeds)
         )
         table = read_pretrained(vectors, corpus.vocabulary, dimension)
     else:
@@ -59,12 +62,8 @@ def pad_documents(
     corpus: Corpus, rows: Int[np.ndarray, "vocab"], max_length: int
 ) -> Int[np.ndarray, "document position"]:
     """Return each document's first terms as their `rows`, without those at -1, padded with -1."""
-    used = np.flatnonzero(rows[corpus.tokens] >= 0)
-    offsets = np.searchsorted(used, corpus.offsets)
-    lengths = np.diff(offsets)
-    document = np.repeat(np.arange(len(corpus)), lengths)
-    position = np.arange(len(used)) - offsets[document]
-    early = position < max_length
-    padded = np.full((len(corpus), min(lengths.max(initial=1), max_length)), -1, np.int32)
-    padded[document[early], position[early]] = rows[corpus.tokens[used[early]]]
+    used = corpus.where(rows[corpus.tokens] >= 0)
+    early = used.where(used.token_places() < max_length)
+    padded = np.full((len(corpus), early.lengths.max(initial=1)), -1, np.int32)
+    padded[early.token_documents(), early.token_places()] = rows[early.tokens]
     return padded

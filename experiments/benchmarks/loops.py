@@ -62,8 +62,9 @@ def _cate_epoch(corpus: Corpus) -> tuple[float, float, float]:
 
     def epoch() -> Any:
         nonlocal state
-        for stream, count in segments.rounds(0, steps):
-            state, loss = programs.advance(state, stream, guide, key, count, 10 * steps)
+        for call in segments.rounds(1):
+            stream = segments.stream(call.segment)
+            state, loss = programs.advance(state, stream, guide, key, call.steps, 10 * steps)
         return loss
 
     layout, batch = segments.first.layout, cate_jax.sample_batch(segments.first, key, 0)

@@ -10,8 +10,8 @@ from typing import Any
 import seanmf_jax
 from experiments.benchmarks import BenchmarkOptions, time_repeats
 from experiments.benchmarks.seanmf_solvers import race_authors, race_scikit_learn
-from seanmf_jax.fitting import training_set
 from seanmf_jax.matrices.building import build_matrices
+from seanmf_jax.matrices.training_set import training_set
 from topic_core import Corpus, InputError, build_corpus
 
 _SCRIPT = """import sys

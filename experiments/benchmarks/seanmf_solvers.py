@@ -18,9 +18,9 @@ import scipy.sparse
 from experiments.benchmarks import BenchmarkOptions
 from seanmf_jax import solver, starts
 from seanmf_jax.factorisation.sharding import padded
-from seanmf_jax.matrices.building import squared_norm
 from topic_core import InputError
 from topic_core.arrays.sparse import SparseMatrix
+from topic_core.arrays.vectors import squared_norm
 
 _MARGIN = 1.002
 _MOST_ITERATIONS = 200

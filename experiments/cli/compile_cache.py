@@ -1,12 +1,11 @@
-"""Keep compiled code between runs, in JAX's persistent cache."""
+"""Keep compiled code between runs, in JAX's persistent cache and under its own bound."""
 
 import contextlib
 import os
 import warnings
 from pathlib import Path
 
-_MOST_BYTES = 2**28
-_MOST_ENTRIES = 1000
+_MOST_BYTES = 2**25  # before each write JAX reads the age of every entry, so more would slow it
 
 
 def use_compile_cache(folder: Path) -> None:
@@ -18,24 +17,8 @@ def use_compile_cache(folder: Path) -> None:
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     with contextlib.suppress(OSError):  # a read-only home only costs time
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # what is in it gets run
-        _tidy(folder)
+        for entry in folder.glob("*-cache"):  # one that a kill cut short would stop all writes
+            if not entry.with_name(entry.name.removesuffix("cache") + "atime").exists():
+                entry.unlink()
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MOST_BYTES))
-
-
-def _tidy(folder: Path) -> None:
-    """Remove half-written entries, and the least recently used of too many.
-
-    JAX writes `key-cache` and then `key-atime`, and before each write reads every entry's time. So
-    one entry cut short by a kill or a full disk would stop all later writes, and many slow them.
-    """
-    names = set(os.listdir(folder))  # noqa: PTH208
-    keys = {name.removesuffix("-cache") for name in names if name.endswith("-cache")}
-    whole = [key for key in keys if f"{key}-atime" in names]
-    with contextlib.suppress(FileNotFoundError):  # another run is removing some too
-        if len(whole) > _MOST_ENTRIES:
-            whole.sort(key=lambda key: (folder / f"{key}-atime").stat().st_mtime)
-            del whole[: -_MOST_ENTRIES * 3 // 4]
-        for key in keys.difference(whole):
-            (folder / f"{key}-cache").unlink()
-            (folder / f"{key}-atime").unlink(missing_ok=True)

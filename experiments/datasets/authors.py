@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from experiments.datasets.download import Archive, download, member_names, read_members
+from experiments.datasets.archives import member_names, read_members
+from experiments.datasets.download import Archive, download
 from topic_core import Category, Documents, InputError, read_categories, read_documents
 from topic_core.paths import cache_home, user_path
 from topic_core.reading.files import read_text, split_lines

@@ -1,20 +1,17 @@
-"""Find a data set's files, or download them once and verify them, and read archives."""
+"""Find a data set's files, or download them once and verify them."""
 
 import dataclasses
 import hashlib
-import http.client
-import tarfile
-import tempfile
-import urllib.request
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+import sys
+import types
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tqdm import tqdm
+import pooch
 
-from topic_core import Documents, InputError, limits, read_documents
+from experiments.datasets.archives import read_members
+from topic_core import Documents, InputError, read_documents
 from topic_core.paths import cache_home, user_path
 
 _TIMEOUT_SECONDS = 15
@@ -98,70 +95,31 @@ def obtain(archive: Archive, folder: Path) -> tuple[Path, bool]:
 
 def download(archive: Archive, folder: Path) -> Path:
     """Put the archive in `folder`. Nothing is left there unless it arrived whole."""
-    folder.mkdir(parents=True, exist_ok=True)
-    target = folder / archive.name
     advice = (
-        f"Get {archive.url} another way and put it at {target}, or in a folder given as "
-        "--data_dir. The demo, --config=sotu_topics, needs no network."
+        f"Get {archive.url} another way and put it at {folder / archive.name}, or in a folder "
+        "given as --data_dir. The demo, --config=sotu_topics, needs no network."
     )
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch:
-        partial = Path(scratch) / "partial"
-        try:
-            with urllib.request.urlopen(archive.url, timeout=_TIMEOUT_SECONDS) as response:
-                size = response.length
-                bar = tqdm.wrapattr(response, "read", size, desc=archive.name, disable=None)
-                with bar as source, partial.open("wb") as file:
-                    while block := source.read(2**16):
-                        if file.tell() + len(block) > archive.max_bytes:
-                            raise OSError(f"it is over the limit of {archive.max_bytes:,} bytes")
-                        file.write(block)
-        except (OSError, http.client.HTTPException) as error:
-            raise InputError(f"Could not download {archive.name} ({error}). {advice}") from error
-        if not archive.matches(partial):
+
+    def fetch(url: str, partial: str, store: Any) -> None:
+        """Pooch has no bound on size, and does not know git's blob ids."""
+        with Path(partial).open("wb") as file:
+
+            def write(block: bytes) -> None:
+                if file.tell() + len(block) > archive.max_bytes:
+                    raise OSError(f"it is over the limit of {archive.max_bytes:,} bytes")
+                file.write(block)
+
+            get = pooch.HTTPDownloader(
+                sys.stderr.isatty(), chunk_size=2**16, timeout=_TIMEOUT_SECONDS
+            )
+            get(url, types.SimpleNamespace(write=write, flush=file.flush), store)
+        if not archive.matches(Path(partial)):
             raise InputError(f"The download of {archive.name} failed its checksum. {advice}")
-        return partial.replace(target)
 
-
-def read_members(
-    path: Path, wanted: Callable[[PurePosixPath], bool]
-) -> Iterator[tuple[PurePosixPath, bytes]]:
-    """Yield the name and contents of each wanted regular file of a zip or tar archive.
-
-    Nothing is extracted, so no name or link in an archive decides where anything is written.
-    """
+    store = pooch.create(
+        folder, "", registry={archive.name: None}, urls={archive.name: archive.url}
+    )
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as zipped:
-                _check_size(path, sum(entry.file_size for entry in zipped.infolist()))
-                for entry in zipped.infolist():
-                    if not entry.is_dir() and wanted(name := PurePosixPath(entry.filename)):
-                        with zipped.open(entry) as file:
-                            yield name, file.read(entry.file_size)
-            return
-        with tarfile.open(path) as tar:
-            unpacked = 0
-            for member in tar:
-                _check_size(path, unpacked := unpacked + member.size)
-                is_wanted = member.isfile() and wanted(name := PurePosixPath(member.name))
-                if is_wanted and (stream := tar.extractfile(member)):
-                    yield name, stream.read()
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
-        cause = str(error).partition("\n")[0].rstrip(":")
-        raise InputError(f"{path} is damaged ({cause}). Delete it and run again.") from error
-
-
-def member_names(path: Path) -> list[PurePosixPath]:
-    """Return the names of an archive's regular files, and read none of them."""
-    names: list[PurePosixPath] = []
-
-    def note(name: PurePosixPath) -> bool:
-        names.append(name)
-        return False
-
-    list(read_members(path, note))
-    return names
-
-
-def _check_size(path: Path, unpacked: int) -> None:
-    limits.WHOLE_FILE.check(unpacked, f"{path}, when unpacked,")
-    limits.check_unpacked(unpacked, path.stat().st_size, path)
+        return Path(store.fetch(archive.name, downloader=fetch))
+    except OSError as error:
+        raise InputError(f"Could not download {archive.name} ({error}). {advice}") from error

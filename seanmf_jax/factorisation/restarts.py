@@ -13,8 +13,8 @@ from seanmf_jax.config import Config
 from seanmf_jax.factorisation import steps
 from seanmf_jax.factorisation.sharding import Layout
 from seanmf_jax.matrices.anchors import Anchors, allowed_topics, anchored_start, with_anchor_rows
-from seanmf_jax.matrices.building import Rows, squared_norm
 from topic_core.arrays.devices import replicate
+from topic_core.arrays.vectors import Rows, squared_norm
 from topic_core.errors import InputError
 from topic_core.monitor import Monitor
 
@@ -116,7 +116,7 @@ class _Runs:
 
     def _nndsvd(self, probe: np.ndarray, anchors: Anchors) -> solver.State:
         mesh, run, matrix = self.layout.mesh, self.monitor.run, self.problem.matrix
-        basis = self.monitor.journal.loop(
+        basis = self.monitor.checkpoints.loop(
             self.monitor.bar("Starting", self.layout.calls(matrix, starts.POWER_ITERATIONS)),
             begin=lambda: self.layout.share(probe, probe.shape[1]),
             advance=lambda basis, rounds: run("start", steps.sharpen(mesh), matrix, basis, rounds),
@@ -144,7 +144,7 @@ class _Runs:
             state.factors.columns.delete()
             return summary, self.keep(columns)
 
-        summary, kept = self.monitor.journal.loop(
+        summary, kept = self.monitor.checkpoints.loop(
             self.monitor.bar("Factorising", calls),
             begin,
             lambda now, rounds: run("train", steps.advance(mesh), problem, now, tolerance, rounds),
@@ -152,7 +152,9 @@ class _Runs:
             place=lambda saved: steps.place_state(saved, mesh),
             # On the host, as even a comparison of device arrays would be compiled.
             stop=lambda state: bool(
-                state._replace(calm=jax.device_get(state.calm)).converged.all()
+                state._replace(
+                    flat_iterations=jax.device_get(state.flat_iterations)
+                ).converged.all()
             ),
         )
         return steps.Summary(*summary), kept

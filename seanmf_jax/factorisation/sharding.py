@@ -8,7 +8,7 @@ import scipy.sparse
 from jax.sharding import Mesh
 
 from topic_core.arrays.devices import replicate, split_rows
-from topic_core.arrays.shapes import bucket, pad_to
+from topic_core.arrays.shapes import bucket, dense_side, pad_to
 from topic_core.arrays.sparse import LANES, SparseMatrix
 
 _LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
@@ -58,8 +58,3 @@ class Layout:
 
 def padded(num_topics: int) -> int:
     return num_topics + -num_topics % LANES
-
-
-def dense_side(size: int) -> int:
-    """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
-    return size + -size % (512 if size > 64 else 64)

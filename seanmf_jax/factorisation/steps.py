@@ -16,13 +16,12 @@ from jaxtyping import Array, Bool, Float, Int
 from seanmf_jax import solver, starts
 from seanmf_jax.least_squares import gram
 from seanmf_jax.solver import Factors, Matrix, Problem, State
-from seanmf_jax.topics import votes
 from topic_core.arrays.devices import AXIS, replicate, split_rows
 
-_COPIED: Any = PartitionSpec()
-_SPLIT: Any = PartitionSpec(AXIS)
-_PROBLEM = Problem(_SPLIT, _COPIED, _COPIED)
-_STATE = State(Factors(_COPIED, _SPLIT), _COPIED, _COPIED, _COPIED, _COPIED, _COPIED)
+COPIED: Any = PartitionSpec()
+SPLIT: Any = PartitionSpec(AXIS)
+_PROBLEM = Problem(SPLIT, COPIED, COPIED)
+_STATE = State(Factors(COPIED, SPLIT), COPIED, COPIED, COPIED, COPIED, COPIED)
 
 
 class Summary(NamedTuple):
@@ -36,7 +35,7 @@ class Summary(NamedTuple):
     converged: Bool[Array, ""]
 
 
-def _step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...] = ()) -> Callable:
+def sharded_step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...] = ()) -> Callable:
     """Turn a function of one device's share into `step(mesh, *fixed)`, which is jitted."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,12 +53,12 @@ def _step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...] = ()) 
     return decorate
 
 
-@_step((_SPLIT, _COPIED, _COPIED), _COPIED)
+@sharded_step((SPLIT, COPIED, COPIED), COPIED)
 def sharpen(matrix: Matrix, basis: Array, rounds: Array) -> Array:
     return starts.sharpen(matrix, basis, rounds, AXIS)
 
 
-@_step((_PROBLEM, _COPIED), _STATE)
+@sharded_step((_PROBLEM, COPIED), _STATE)
 def start_from_basis(problem: Problem, basis: Array, *, max_iterations: int) -> State:
     used = jnp.any(problem.allowed, axis=0)
     terms, columns = starts.from_basis(problem.matrix, basis, len(used), AXIS)
@@ -67,7 +66,7 @@ def start_from_basis(problem: Problem, basis: Array, *, max_iterations: int) -> 
     return jax.tree.map(lambda array: array[None], state)
 
 
-@_step((_PROBLEM, _COPIED), _STATE)
+@sharded_step((_PROBLEM, COPIED), _STATE)
 def start_from_terms(problem: Problem, batch: Array, *, max_iterations: int) -> State:
     def start(terms: Array) -> State:
         factors = starts.from_terms(problem.matrix, terms * problem.allowed, AXIS)
@@ -76,7 +75,7 @@ def start_from_terms(problem: Problem, batch: Array, *, max_iterations: int) -> 
     return _for_each(start, batch)
 
 
-@_step((_PROBLEM, _STATE, _COPIED, _COPIED), _STATE, donated=(1,))
+@sharded_step((_PROBLEM, _STATE, COPIED, COPIED), _STATE, donated=(1,))
 def advance(problem: Problem, batch: State, tolerance: Array, rounds: Array) -> State:
     def step(state: State) -> State:
         return solver.solve(problem, state, tolerance, state.iteration + rounds, AXIS)
@@ -84,10 +83,10 @@ def advance(problem: Problem, batch: State, tolerance: Array, rounds: Array) -> 
     return _for_each(step, batch)
 
 
-@_step((_SPLIT, _STATE), (_COPIED, _SPLIT))
+@sharded_step((SPLIT, _STATE), (COPIED, SPLIT))
 def summarise(matrix: Matrix, batch: State) -> tuple[Summary, Float[Array, "column topic"]]:
     """Return the summary and the V of the start that ended with the lowest loss."""
-    best = jnp.argmax(batch.gains[jnp.arange(len(batch.calm)), batch.iteration - 1])
+    best = jnp.argmax(batch.gains[jnp.arange(len(batch.flat_iterations)), batch.iteration - 1])
     state = jax.tree.map(lambda array: array[best], batch)
     lengths = jnp.linalg.norm(state.factors.terms, axis=0)
     terms = state.factors.terms / jnp.where(lengths > 0, lengths, 1)
@@ -96,18 +95,6 @@ def summarise(matrix: Matrix, batch: State) -> tuple[Summary, Float[Array, "colu
     explained = jnp.sum(terms * (2 * linear - terms @ quadratic), axis=1)
     summary = Summary(terms, quadratic, explained, state.gains, state.iteration, state.converged)
     return summary, columns
-
-
-@_step((_SPLIT, _SPLIT), _COPIED)
-def tally(term_document: Matrix, columns: Array) -> Array:
-    return jax.lax.psum(votes.tally(term_document, columns), AXIS)
-
-
-@_step((_SPLIT, _COPIED, _COPIED, _COPIED), _COPIED)
-def recount(term_document: Matrix, count: votes.Count, allowed: Array, rounds: Array) -> Any:
-    return jax.lax.fori_loop(
-        0, rounds, lambda _, now: votes.recount(term_document, now, allowed, AXIS), count
-    )
 
 
 def place_state(saved: list[Any], mesh: Mesh) -> State:

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from seanmf_jax.matrices.building import Rows, squared_norm, unit_rows
+from topic_core.arrays.vectors import Rows, squared_norm, unit_rows
 
 Anchors: TypeAlias = Sequence[Int[np.ndarray, "seed"]]  # the seed terms of each named topic
 

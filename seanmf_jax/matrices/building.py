@@ -2,16 +2,15 @@
 
 import dataclasses
 import itertools
-from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
 from jaxtyping import Float
 
 from seanmf_jax.config import Config
-from topic_core.text.ragged import Bags
-
-Rows: TypeAlias = scipy.sparse.csr_array | np.ndarray
+from topic_core.arrays.ragged import Ragged
+from topic_core.arrays.vectors import Rows, squared_norm
+from topic_core.text.tf_idf import damped, document_frequencies, inverse_frequencies, tf_idf
 
 # Unless alpha is given, |sqrt(alpha) S|^2 is this many times |A|^2. A fixed alpha would not do:
 # A grows with the documents and S with the vocabulary.
@@ -44,19 +43,18 @@ class Matrices:
         return np.hstack(scaled) if self.is_dense else scipy.sparse.hstack(scaled, format="csr")
 
 
-def build_matrices(bags: Bags, config: Config) -> Matrices:
-    document_term = term_frequencies(bags.counts(), config)
+def build_matrices(bags: Ragged, config: Config) -> Matrices:
+    counts = bags.document_term()
+    document_term = term_frequencies(counts, config)
     term_weights = np.ones(bags.num_terms, np.float32)
     if config.weighting == "tfidf":
-        spread = np.bincount(document_term.indices, minlength=bags.num_terms)
-        # The 1 leaves a little weight to a term that is in every document.
-        rarity = (1 + np.count_nonzero(bags.lengths)) / np.maximum(spread, 1)
-        term_weights = np.log(rarity, dtype=np.float32)
-    term_document = weigh_documents(document_term, term_weights, config).T.tocsr()
+        frequencies, documents = document_frequencies(counts), np.count_nonzero(bags.lengths)
+        term_weights = inverse_frequencies(frequencies, int(documents), smoothing=0)
+    term_document = weigh_documents(counts, term_weights, config).T.tocsr()
     if config.alpha == 0:
         return Matrices(document_term, term_weights, (term_document,), 0.0)
 
-    windows = bags.windows(config.window).counts()
+    windows = bags.windows(config.window).document_term()
     if config.weighting == "tfidf":
         context = positive_pmi(windows.sign(), _EVIDENCE_POWER, _MOST_PAIRS)
     else:
@@ -70,19 +68,14 @@ def build_matrices(bags: Bags, config: Config) -> Matrices:
 
 def term_frequencies(counts: scipy.sparse.csr_array, config: Config) -> scipy.sparse.csr_array:
     """Return the documents x terms counts or, for tf-idf, 1 + log(count)."""
-    if config.weighting == "counts":
-        return counts
-    damped = 1 + np.log(counts.data)
-    return scipy.sparse.csr_array((damped, counts.indices, counts.indptr), shape=counts.shape)
+    return counts if config.weighting == "counts" else damped(counts)
 
 
 def weigh_documents(
-    document_term: scipy.sparse.csr_array, term_weights: Float[np.ndarray, "term"], config: Config
+    counts: scipy.sparse.csr_array, term_weights: Float[np.ndarray, "term"], config: Config
 ) -> scipy.sparse.csr_array:
     """Return A', a row for each document."""
-    if config.weighting == "counts":
-        return document_term
-    return unit_rows(document_term @ scipy.sparse.diags_array(term_weights))
+    return counts if config.weighting == "counts" else tf_idf(counts, term_weights)
 
 
 def positive_pmi(
@@ -124,13 +117,3 @@ def _at_least(counts: scipy.sparse.csr_array, least: int) -> scipy.sparse.csr_ar
     counts.data[counts.data < least] = 0
     counts.eliminate_zeros()
     return counts.copy()  # which frees the space
-
-
-def unit_rows(matrix: Rows) -> Rows:
-    lengths = np.sqrt((matrix * matrix).sum(axis=1))
-    return scipy.sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ matrix
-
-
-def squared_norm(matrix: Rows) -> float:
-    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    return float(np.square(values).sum(dtype=np.float64))

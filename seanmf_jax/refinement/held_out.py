@@ -15,12 +15,12 @@ from seanmf_jax.factorisation.restarts import TooManyTopicsError
 from seanmf_jax.least_squares import TINY
 from seanmf_jax.matrices.building import Matrices, build_matrices
 from seanmf_jax.refinement.metric import apply_metrics, learn_metrics
-from seanmf_jax.refinement.published import Refinement
-from seanmf_jax.refinement.regrouping import merge_topics, topic_pairs
-from seanmf_jax.topics.coherence import agreement, coherence, distinctness
+from seanmf_jax.refinement.record import Refinement
+from seanmf_jax.refinement.regrouping import merge_topics
+from seanmf_jax.topics.coherence import agreement, coherence, distinctness, topic_pairs
 from seanmf_jax.topics.trainer import Fitted, Trainer
 from seanmf_jax.topics.weights import Topics
-from topic_core.text.ragged import Bags
+from topic_core.arrays.ragged import Ragged
 
 _HELD_OUT_SHARE = 0.2
 _LEAST_HELD_OUT = 50
@@ -30,7 +30,7 @@ _LEAST_GAIN = 0.02  # as a share of it; near-identical topics differ surely but 
 
 
 def refine_on_held_out(
-    trainer: Trainer, bags: Bags, matrices: Matrices, first: Fitted, form: str
+    trainer: Trainer, bags: Ragged, matrices: Matrices, first: Fitted, form: str
 ) -> tuple[Fitted, Refinement]:
     """Try rounds of metric learning until one loses, and then regrouping."""
     random = np.random.default_rng(trainer.config.seed)
@@ -59,7 +59,7 @@ class _Contest:
     """The best topics so far, on the seen documents (`trial`) and on all of them (`best`)."""
 
     def __init__(
-        self, trainer: Trainer, bags: Bags, held_out: Bags, first: Fitted, trial: Topics
+        self, trainer: Trainer, bags: Ragged, held_out: Ragged, first: Fitted, trial: Topics
     ) -> None:
         self.trainer, self.bags, self.held_out = trainer, bags, held_out
         self.best, self.trial = first, trial

@@ -7,7 +7,8 @@ from jaxtyping import Float
 
 from seanmf_jax import lmnn
 from seanmf_jax.config import Config
-from seanmf_jax.matrices.building import Matrices, squared_norm, unit_rows
+from seanmf_jax.matrices.building import Matrices
+from topic_core.arrays.vectors import Rows, squared_norm, unit_rows
 from topic_core.errors import InputError
 from topic_core.monitor import Monitor
 
@@ -58,7 +59,13 @@ def learn_metrics(
     # At their own lengths, all rare terms are each other's nearest neighbours.
     samples = (unit_rows(part[chosen]) if cautious else part[chosen] for part in matrices.parts)
     settings = dataclasses.replace(_LMNN[form], memory=config.metric_memory)
-    return [lmnn.fit(rows, labels, settings, monitor) for rows in samples]
+
+    def learn(rows: Rows) -> lmnn.Result:
+        with monitor.timer("metric"):
+            learned = monitor.checkpoints.once(lambda: vars(lmnn.fit(rows, labels, settings)))
+        return lmnn.Result(**learned)
+
+    return list(map(learn, samples))
 
 
 def apply_metrics(matrices: Matrices, metrics: list[lmnn.Result], config: Config) -> Matrices:

@@ -1,38 +1,13 @@
-"""DML-SeaNMF: refine topics by learning a metric from them, and factorising again."""
-
-import dataclasses
-from typing import Any
+"""The refinement as the paper has it: learn a metric from the topics, and factorise again."""
 
 import numpy as np
 
 from seanmf_jax.factorisation.restarts import TooManyTopicsError
 from seanmf_jax.matrices.building import Matrices
 from seanmf_jax.refinement.metric import apply_metrics, learn_metrics
+from seanmf_jax.refinement.record import Refinement
 from seanmf_jax.topics.coherence import paper_pmi
 from seanmf_jax.topics.trainer import Fitted, Trainer
-
-
-@dataclasses.dataclass(frozen=True)
-class Refinement:
-    """What a refinement tried. `rounds[0]` scores the topics that it started from."""
-
-    rule: str
-    metric: str  # the form of L: "full" or "diagonal"
-    rounds: list[dict[str, Any]]
-    skipped: str = ""  # why nothing was tried
-
-    @property
-    def accepted(self) -> int:
-        return sum(entry["accepted"] for entry in self.rounds[1:])
-
-    @property
-    def summary(self) -> str:
-        judge = "on held-out documents" if self.rule == "held_out" else "the paper's PMI"
-        if self.skipped:
-            return f"The topics are not refined: {self.skipped}."
-        if not self.accepted:
-            return f"No round of refinement improved {judge}, so the topics are not refined."
-        return f"Kept {self.accepted} of {len(self.rounds) - 1} rounds, which improved {judge}."
 
 
 def refine_as_published(

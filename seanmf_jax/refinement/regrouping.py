@@ -5,18 +5,7 @@ tight groups of terms hold more of |X|^2. Factorising finely and merging by info
 """
 
 import numpy as np
-import scipy.sparse
 from jaxtyping import Float
-
-
-def topic_pairs(
-    document_term: scipy.sparse.csr_array, votes: Float[np.ndarray, "term topic"]
-) -> Float[np.ndarray, "topic topic"]:
-    """Return how often two different terms of one document vote for each pair of topics."""
-    per_token = 1 / np.maximum(document_term.sum(axis=1) - 1, 1)
-    tallies = document_term @ votes
-    with_itself = (votes.T * (document_term.power(2).T @ per_token)) @ votes
-    return np.maximum((tallies.T * per_token) @ tallies - with_itself, 0)
 
 
 def merge_topics(

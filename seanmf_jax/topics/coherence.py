@@ -6,11 +6,10 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Float, Int
 
-from seanmf_jax.refinement.regrouping import topic_pairs
 from seanmf_jax.topics.votes import shares
 from seanmf_jax.topics.weights import Topics
+from topic_core.arrays.ragged import Ragged
 from topic_core.metrics import diversity, topic_npmi
-from topic_core.text.ragged import Bags
 
 SCORED_TERMS = 10
 _PRIOR_PAIRS = 0.5  # draws the PMI of two topics that seldom meet towards 0
@@ -36,9 +35,9 @@ def paper_pmi(
     return float(np.mean(scores))
 
 
-def coherence(topics: Topics, bags: Bags) -> float:
+def coherence(topics: Topics, bags: Ragged) -> float:
     """Return the mean NPMI of each topic's first terms in these documents."""
-    counts = bags.without_empty().counts()
+    counts = bags.without_empty().document_term()
     return float(topic_npmi(counts, _scored(topics)).mean()) if counts.nnz else -1.0
 
 
@@ -46,7 +45,7 @@ def distinctness(topics: Topics) -> float:
     return diversity(_scored(topics))
 
 
-def agreement(topics: Topics, bags: Bags) -> Float[np.ndarray, "document"]:
+def agreement(topics: Topics, bags: Ragged) -> Float[np.ndarray, "document"]:
     """Return how much the topic of one term of a document tells about that of another.
 
     The mean estimates their mutual information in nats. Unlike coherence it counts every term, so
@@ -54,7 +53,7 @@ def agreement(topics: Topics, bags: Bags) -> Float[np.ndarray, "document"]:
     the other way round, or more topics would always score higher.
     """
     votes = shares(topics.term_factor) if topics.votes is None else topics.votes
-    present = bags.counts().sign()
+    present = bags.document_term().sign()
     scores, total = np.zeros(len(bags)), 1e-9
     for half in (0, 1):
         pairs = topic_pairs(present[1 - half :: 2], votes) + 1e-9
@@ -70,3 +69,13 @@ def agreement(topics: Topics, bags: Bags) -> Float[np.ndarray, "document"]:
 
 def _scored(topics: Topics) -> list[list[int]]:
     return [terms[:SCORED_TERMS].tolist() for terms in topics.top_terms]
+
+
+def topic_pairs(
+    document_term: scipy.sparse.csr_array, votes: Float[np.ndarray, "term topic"]
+) -> Float[np.ndarray, "topic topic"]:
+    """Return how often two different terms of one document vote for each pair of topics."""
+    per_token = 1 / np.maximum(document_term.sum(axis=1) - 1, 1)
+    tallies = document_term @ votes
+    with_itself = (votes.T * (document_term.power(2).T @ per_token)) @ votes
+    return np.maximum((tallies.T * per_token) @ tallies - with_itself, 0)

@@ -10,15 +10,16 @@ from seanmf_jax.matrices.building import build_matrices
 from seanmf_jax.topics.coherence import agreement, coherence
 from seanmf_jax.topics.trainer import Trainer
 from seanmf_jax.topics.weights import leading
+from topic_core.arrays.ragged import Ragged
+from topic_core.arrays.sampling import sample_rows
 from topic_core.metrics import nmi
-from topic_core.text.ragged import Bags
 
 _GROWTH = 1.26  # from one candidate to the next: three to a doubling
 _MOST_DOCUMENTS = 100_000
 _NEAR_BEST = 0.95  # the fewest topics that reach this share of the best score win
 
 
-def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str, float]]]:
+def choose_num_topics(trainer: Trainer, bags: Ragged) -> tuple[int, list[dict[str, float]]]:
     """Return the choice, and the scores of every number that was tried.
 
     Each half of the corpus is factorised apart and scored on the other. The score is held-out
@@ -26,10 +27,9 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
     with arbitrary ones. Held-out NPMI is only recorded: smaller topics always lower it.
     """
     config = trainer.config
-    random = np.random.default_rng(config.seed)
-    places = random.permutation(len(bags))
-    bags = bags.only(places < _MOST_DOCUMENTS).without_empty()
-    first = places[places < _MOST_DOCUMENTS] % 2 == 0
+    rows = sample_rows(bags.lengths, most_rows=_MOST_DOCUMENTS, seed=config.seed)
+    bags = bags.only(np.isin(np.arange(len(bags)), rows)).without_empty()
+    first = np.isin(np.sort(rows), rows[::2])
     halves = bags.only(first), bags.only(~first)
     with trainer.monitor.timer("matrices"):
         matrices = [build_matrices(half, config) for half in halves]
@@ -46,7 +46,7 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
             for model, other in zip(models, halves[::-1], strict=True)
         ]
         held_out = float(np.mean([agreement(*pair).mean() for pair in crossed]))
-        ours, theirs = (leading(model.weigh(bags.counts(), config)) for model in models)
+        ours, theirs = (leading(model.weigh(bags.document_term(), config)) for model in models)
         stability = _above_chance(ours, theirs, config.seed)
         return {
             "num_topics": num_topics,
@@ -59,7 +59,7 @@ def choose_num_topics(trainer: Trainer, bags: Bags) -> tuple[int, list[dict[str,
     curve = []
     with contextlib.suppress(TooManyTopicsError):  # nor would any higher number be filled
         for num_topics in trainer.monitor.bar("Choosing the number of topics", candidates):
-            curve.append(trainer.monitor.journal.once(functools.partial(scores, num_topics)))
+            curve.append(trainer.monitor.checkpoints.once(functools.partial(scores, num_topics)))
     if not curve:
         raise TooManyTopicsError(
             f"Half of the corpus does not fill {fewest} topics, so no number can be chosen. "

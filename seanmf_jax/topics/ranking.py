@@ -1,6 +1,6 @@
 """Choose the terms that stand for each topic."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse
@@ -24,11 +24,11 @@ def coherent_terms(
     votes: Float[np.ndarray, "term topic"] | None,
     document_term: scipy.sparse.csr_array,
     count: int,
-    stems: Callable[[int], Sequence[Hashable]],
+    new_list: Callable[[], Callable[[int], bool]],
 ) -> list[Int[np.ndarray, "rank"]]:
     """Shortlist each topic's heavy and frequent terms, and prefer those that occur with the rest.
 
-    A term that only inflects, extends or shortens a better one is left out.
+    `new_list()` gives the test that keeps out the near duplicates of better terms.
     """
     by_term = document_term.tocsc()
     scores = term_factor * np.diff(by_term.indptr)[:, None] ** _FREQUENCY_POWER
@@ -36,12 +36,9 @@ def coherent_terms(
         scores = scores * np.maximum(votes, 1e-4) ** _VOTE_POWER
     lists = []
     for column in scores.T:
-        kept: dict[int, set[Hashable]] = {}
-        for term in heaviest(column, 4 * count):
-            own = set(stems(term))
-            if not any(own <= other or other <= own for other in kept.values()):
-                kept[term] = own
-        shortlist = np.array(list(kept), np.int64)[: 2 * count]
+        shortlist = np.fromiter(filter(new_list(), heaviest(column, 4 * count)), np.int64)[
+            : 2 * count
+        ]
         npmi = pairwise_npmi(by_term[:, shortlist])
         np.fill_diagonal(npmi, 0)
         company = npmi.sum(axis=1) / max(len(shortlist), 1)

@@ -1,7 +1,7 @@
 """From matrices to topics: factorise, count the terms' votes, and choose the terms to list."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +10,13 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
 from seanmf_jax.config import Config
-from seanmf_jax.factorisation import steps
 from seanmf_jax.factorisation.restarts import Factorisation, TooManyTopicsError, factorise
 from seanmf_jax.factorisation.sharding import Layout
 from seanmf_jax.matrices.anchors import Anchors, allowed_topics
 from seanmf_jax.matrices.building import Matrices
 from seanmf_jax.solver import Matrix
 from seanmf_jax.topics.ranking import coherent_terms, heaviest
-from seanmf_jax.topics.votes import Count, tally
+from seanmf_jax.topics.votes import Count, sharded_recount, sharded_tally, tally
 from seanmf_jax.topics.weights import Topics, leading
 from topic_core.arrays.devices import device_mesh, replicate
 from topic_core.monitor import Monitor
@@ -38,7 +37,8 @@ class Trainer:
 
     config: Config
     anchors: Anchors = ()
-    stems: Callable[[int], Sequence[Hashable]] = lambda term: (term,)  # of a term's words
+    # Starts a list of terms: what it returns tells whether each next term may join.
+    new_list: Callable[[], Callable[[int], bool]] = lambda: lambda _: True
     monitor: Monitor = dataclasses.field(default_factory=Monitor)
 
     @property
@@ -57,7 +57,7 @@ class Trainer:
             layout, counts = self._place(matrices, num_topics)
 
             def tallies(columns: Array) -> Array:
-                return self.monitor.run("label", steps.tally(self.mesh), counts, columns)
+                return self.monitor.run("label", sharded_tally(self.mesh), counts, columns)
 
             with self.monitor.timer("matrices"):
                 matrix = matrices.stacked()
@@ -68,7 +68,7 @@ class Trainer:
             topics = self._topics(matrices, found.term_factor, first, layout, counts)
             return [vars(topics), vars(found)]
 
-        topics, found = self.monitor.journal.once(work)
+        topics, found = self.monitor.checkpoints.once(work)
         return Fitted(Topics(**topics), Factorisation(**found))
 
     def regrouped(
@@ -84,7 +84,7 @@ class Trainer:
             placed = self._place(matrices, votes.shape[1])
             return vars(self._topics(matrices, term_factor, first, *placed))
 
-        return Topics(**self.monitor.journal.once(work))
+        return Topics(**self.monitor.checkpoints.once(work))
 
     def _place(self, matrices: Matrices, num_topics: int) -> tuple[Layout, Matrix]:
         """Return the layout of X, and the terms x documents counts in it, beside V's rows."""
@@ -105,8 +105,8 @@ class Trainer:
         (num_terms, num_topics), config, votes = term_factor.shape, self.config, None
         if config.vote_rounds:
             allowed = layout.share(allowed_topics(num_terms, num_topics, self.anchors))
-            recount, run = steps.recount(self.mesh), self.monitor.run
-            votes = self.monitor.journal.loop(
+            recount, run = sharded_recount(self.mesh), self.monitor.run
+            votes = self.monitor.checkpoints.loop(
                 self.monitor.bar("Labelling", layout.calls(counts, config.vote_rounds)),
                 begin=lambda: Count(*[layout.share(tallies)] * 3),
                 advance=lambda count, rounds: run("label", recount, counts, count, allowed, rounds),
@@ -119,7 +119,7 @@ class Trainer:
         with self.monitor.timer("select"):
             if config.ranking == "coherent":
                 top = coherent_terms(
-                    term_factor, votes, matrices.document_term, config.num_terms, self.stems
+                    term_factor, votes, matrices.document_term, config.num_terms, self.new_list
                 )
             else:
                 top = [heaviest(column, config.num_terms) for column in term_factor.T]

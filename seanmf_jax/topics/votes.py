@@ -11,8 +11,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from seanmf_jax.factorisation.steps import COPIED, SPLIT, sharded_step
 from seanmf_jax.least_squares import TINY
 from seanmf_jax.solver import AxisName, Matrix
+from topic_core.arrays.devices import AXIS
 
 # A document counts mostly for its leading topic. With a power of 1, all would blur into one.
 _SHARPNESS = 4
@@ -48,3 +50,15 @@ def recount(
 def shares(weights: Any) -> Any:
     """Scale each row, of NumPy or of JAX, to a sum of one, unless it is zero."""
     return weights / weights.sum(axis=1, keepdims=True).clip(TINY)
+
+
+@sharded_step((SPLIT, SPLIT), COPIED)
+def sharded_tally(term_document: Matrix, columns: Array) -> Array:
+    return jax.lax.psum(tally(term_document, columns), AXIS)
+
+
+@sharded_step((SPLIT, COPIED, COPIED, COPIED), COPIED)
+def sharded_recount(term_document: Matrix, count: Count, allowed: Array, rounds: Array) -> Any:
+    return jax.lax.fori_loop(
+        0, rounds, lambda _, now: recount(term_document, now, allowed, AXIS), count
+    )

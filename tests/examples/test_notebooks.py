@@ -43,8 +43,8 @@ def test_quick_start(execute, tmp_path):
 
 def test_quick_start_on_a_file(execute, tmp_path, themed):
     rows = (f"{text},{theme}" for text, theme in zip(themed.texts, themed.themes, strict=True))
-    (tmp_path / "mine.csv").write_text("\n".join(["body,shelf", *rows]))
-    columns = {"TEXT_COLUMN": "body", "GROUP_COLUMN": "shelf"}
+    (tmp_path / "mine.csv").write_text("\n".join(["body,spooled", *rows]))
+    columns = {"TEXT_COLUMN": "body", "GROUP_COLUMN": "spooled"}
     execute("quick_start", FILE="mine.csv", NAMES="football, cooking", **columns)
     assert b"<bdi>sailing</bdi>" in (tmp_path / "report.html").read_bytes()
 

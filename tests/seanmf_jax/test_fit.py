@@ -37,7 +37,7 @@ def test_empty_documents_keep_their_rows_and_change_nothing(planted, fitted):
     result = seanmf_jax.fit(["", *texts[:9], None, "of the", *texts[9:]], 4)
     assert result.labels == ["", *fitted.labels[:9], "", "", *fitted.labels[9:]]
     assert result.confidence[0] == 0
-    np.testing.assert_array_equal(result.model.learned.votes, fitted.model.learned.votes)
+    np.testing.assert_array_equal(result.learned.votes, fitted.learned.votes)
 
 
 @pytest.mark.parametrize("vote_rounds", [0, 30])
@@ -68,7 +68,7 @@ def test_auto_finds_the_planted_number_and_keeps_the_curve(planted):
 
 
 def test_the_cut_on_rare_terms_gives_way_in_a_small_corpus(planted):
-    assert "once" not in seanmf_jax.fit([*planted[0], "once"], 4).model.terms
+    assert "once" not in seanmf_jax.fit([*planted[0], "once"], 4).terms
     answers = ["low price", "fair price", "slow delivery", "late delivery"]
     first, second, third, fourth = seanmf_jax.fit(answers, 2).labels
     assert first == second != third == fourth

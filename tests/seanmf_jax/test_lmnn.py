@@ -1,5 +1,6 @@
 import jax
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 
@@ -78,3 +79,36 @@ def test_a_diagonal_metric_shrinks_the_noise_and_stays_sparse():
 def test_bad_samples_are_refused(samples):
     with pytest.raises(InputError, match="samples"):
         lmnn.fit(samples, [0, 1])
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_a_dataframe_and_a_column_of_labels_give_what_arrays_give(diagonal):
+    random, config = np.random.default_rng(0), lmnn.Config(diagonal=diagonal, steps=5)
+    samples, labels = random.normal(size=(40, 3)), random.choice(["a", "b"], 40)
+    table = pd.DataFrame(samples, index=np.arange(40)[::-1], columns=list("xyz")).assign(
+        kind=labels
+    )
+    expected = lmnn.fit(samples, labels, config)
+    for column in (table.kind, table[["kind"]], labels[:, None]):
+        learned = lmnn.fit(table[list("xyz")], column, config)
+        np.testing.assert_allclose(learned.metric, expected.metric, atol=1e-6)
+    moved = learned.transform(table[list("xyz")])
+    assert moved.index.equals(table.index)
+    np.testing.assert_allclose(moved, expected.transform(samples), atol=1e-5)
+    with pytest.raises(InputError, match="must all be numbers"):
+        lmnn.fit(table, labels)
+    with pytest.raises(InputError, match="one label for each"):
+        lmnn.fit(samples, table[["x", "kind"]])
+
+
+def test_the_rate_and_the_push_can_be_swept_by_vmap():
+    random = np.random.default_rng(0)
+    problem = lmnn.prepare(random.normal(size=(40, 3)), random.integers(2, size=40), lmnn.Config())
+
+    def trained(rate, push):
+        return lmnn.train(problem._replace(push_weight=push), rate, 3, False, 4)[0]
+
+    rates, pushes = np.array([[0.01, 0.1], [0.2, 0.9]], np.float32)
+    np.testing.assert_allclose(
+        jax.vmap(trained)(rates, pushes), list(map(trained, rates, pushes)), atol=1e-5
+    )

@@ -144,3 +144,22 @@ def test_least_squares_matches_scipy(rows):
     for row in (0, 1, rows // 2, -2, -1):
         expected = scipy.optimize.nnls(terms, documents[row])[0]
         np.testing.assert_allclose(found[row], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_alpha_and_sparsity_can_be_swept_by_vmap(sparse):
+    parts = np.random.default_rng(0).random((12, 30), np.float32) ** 4
+
+    def solved(matrix, sparsity):
+        problem = solver.Problem(matrix, sparsity)
+        start = solver.init(starts.random_start(matrix, jax.random.key(0), 3), 5)
+        return solver.loss(problem, solver.solve(problem, start, 0.0).factors)
+
+    matrix = (
+        SparseMatrix.from_scipy(scipy.sparse.csr_array(parts)) if sparse else jax.numpy.array(parts)
+    )
+    alphas, penalties = np.array([[0.1, 2.0], [0.0, 0.05]], np.float32)
+    swept = jax.vmap(lambda alpha, penalty: solved(solver.with_alpha(matrix, 18, alpha), penalty))
+    stacked = (np.hstack([parts[:, :18], alpha**0.5 * parts[:, 18:]]) for alpha in alphas)
+    expected = list(map(solved, map(jax.numpy.array, stacked), penalties))
+    np.testing.assert_allclose(swept(alphas, penalties), expected, rtol=1e-4)

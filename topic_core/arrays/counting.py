@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from jaxtyping import Int, UInt64
 
-from topic_core.arrays.on_disk import Shelf
+from topic_core.arrays.on_disk import SpooledArrays
 from topic_core.arrays.spans import Span
 from topic_core.arrays.threads import in_parallel
 
@@ -58,7 +58,7 @@ def frequent_keys(
 ) -> tuple[Int[np.ndarray, "key"], Int[np.ndarray, "key"]]:
     """Return the 64-bit keys that occur `least` times or more, and their counts.
 
-    Each span's keys are sorted and shelved. Each share of the range of keys is then counted alone.
+    Each span's keys are sorted and spooled. Each share of the range of keys is then counted alone.
     """
     shares = min(len(spans) // _SPANS_A_SHARE + 1, _MOST_SHARES)
     borders = np.array([2**64 * share // shares for share in range(shares)], np.uint64)
@@ -73,14 +73,14 @@ def frequent_keys(
             yield run
 
     def count(share: int) -> tuple[np.ndarray, np.ndarray]:
-        parts = (shelf.part(run, *own[share : share + 2]) for run, own in enumerate(cuts))
+        parts = (spooled.part(run, *own[share : share + 2]) for run, own in enumerate(cuts))
         keys = np.concatenate([borders[:0], *parts])
         keys.sort()
         later = keys[least - 1 :]
         common = count_distinct(later.compress(later == keys[: len(later)]))
         return (common[0] * UNSPREAD).view(np.int64), common[1] + least - 1
 
-    shelf = Shelf(runs(), np.uint64)
+    spooled = SpooledArrays(runs(), np.uint64)
     keys, counts = zip(*in_parallel(count, range(shares)), strict=True)
     return np.concatenate(keys), np.concatenate(counts)
 

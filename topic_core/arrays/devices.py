@@ -47,6 +47,13 @@ def from_first_process(tree: _Tree) -> _Tree:
     return to_host(multihost_utils.broadcast_one_to_all(tree)) if jax.process_count() > 1 else tree
 
 
+def text_from_first_process(text: str) -> str:
+    """`from_first_process` for text, whose length the other processes do not know."""
+    data = np.frombuffer(text.encode(), np.uint8)
+    size = int(from_first_process(np.int32(len(data))))
+    return from_first_process(np.resize(data, size)).tobytes().decode()
+
+
 def _place(tree: _Tree, sharding: NamedSharding) -> _Tree:
     def place(array: Any) -> jax.Array:
         array = np.asarray(array)

@@ -14,6 +14,7 @@ import numpy.typing as npt
 import pyarrow as pa
 from jaxtyping import Int
 
+from topic_core.arrays.rows import ranges
 from topic_core.errors import InputError
 from topic_core.paths import scratch_file
 
@@ -58,7 +59,7 @@ class Spool:
             return map_file(self._file).view(self._dtype)
 
 
-class Shelf:
+class SpooledArrays:
     """Arrays of one type, kept in a spool until each is read again by its number."""
 
     def __init__(self, arrays: Iterable[np.ndarray], dtype: npt.DTypeLike) -> None:
@@ -101,16 +102,6 @@ def gather(
             gathered[ranges(targets[runs], sizes[runs])] = array[ranges(starts[runs], sizes[runs])]
             release(array[starts[runs[0]] : (starts[runs] + sizes[runs]).max()])
     return gathered
-
-
-def ranges(starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> np.ndarray:
-    """Return `arange(start, start + size)` for each run, end to end."""
-    # As a running sum of steps, because `np.repeat` would stop the other threads.
-    filled = np.flatnonzero(sizes > 0)
-    starts, sizes = starts.take(filled).astype(np.int64), sizes.take(filled)
-    steps = np.ones(sizes.sum(), np.int64)
-    steps[np.cumsum(sizes) - sizes] = starts - np.pad(starts + sizes - 1, (1, 0))[:-1]
-    return np.cumsum(steps, out=steps)
 
 
 def release(view: np.ndarray) -> None:

@@ -19,3 +19,8 @@ def pad_to(array: np.ndarray, shape: tuple[int, ...], value: float = 0) -> np.nd
 
 def pad_rows(array: np.ndarray, rows: int) -> np.ndarray:
     return pad_to(array, (rows, *array.shape[1:]))
+
+
+def dense_side(size: int) -> int:
+    """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
+    return size + -size % (512 if size > 64 else 64)

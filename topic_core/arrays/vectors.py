@@ -1,15 +1,28 @@
 """Rows of vectors on the host, where a new shape costs no compilation."""
 
+from typing import TypeAlias
+
 import numpy as np
+import scipy.sparse
 from jaxtyping import Float
+
+Rows: TypeAlias = scipy.sparse.csr_array | np.ndarray
 
 _NOISE = 0.1  # of the mean variance, added to that of each principal component
 
 
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """Scale each row to length 1. A row of zeros stays so."""
+def unit_rows(rows: Rows) -> Rows:
+    """Scale each row, of a dense or a SciPy sparse array, to length 1. A row of zeros stays so."""
+    if scipy.sparse.issparse(rows):
+        lengths = np.sqrt((rows * rows).sum(axis=1))
+        return scipy.sparse.diags_array(1 / np.maximum(lengths, 1e-15)) @ rows
     lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
     return (rows / np.maximum(lengths, 1e-15)).astype(np.float32)
+
+
+def squared_norm(matrix: Rows) -> float:
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    return float(np.square(values).sum(dtype=np.float64))
 
 
 def principal_axes(

@@ -39,7 +39,7 @@ def _meant(corpus: Corpus, word: str) -> list[str]:
     spellings = {word, *number_forms(word)}
     if len(word) < _SHORTEST_SLIP or not word.isalpha() or word in vocabulary.index:
         return []
-    if not spellings.isdisjoint(corpus.words.strings):
+    if not spellings.isdisjoint(corpus.words.lexicon.strings):
         return []
 
     from rapidfuzz import distance, process

@@ -90,7 +90,7 @@ def _typed_forms(term: str) -> set[str]:
 
 def occurring_forms(corpus: Corpus, categories: Sequence[Category]) -> list[str]:
     """Return those of `terms_to_keep`, and of the prefixes' completions, whose words occur."""
-    vocabulary, strings = corpus.vocabulary, corpus.words.strings
+    vocabulary, strings = corpus.vocabulary, corpus.words.lexicon.strings
     wanted = vocabulary.spell(terms_to_keep(categories))
     for prefix in vocabulary.spell(t for c in categories for t in c.terms if is_prefix(t)):
         before, space, start = prefix.rpartition(" ")

@@ -9,6 +9,7 @@ from jaxtyping import Int
 
 from topic_core.categories.forms import is_prefix, number_forms, occurring_forms
 from topic_core.categories.names import Category
+from topic_core.text.building import with_terms
 from topic_core.text.corpus import Corpus
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.languages import stem
@@ -42,7 +43,7 @@ class Mentions:
 
 def with_forms(corpus: Corpus, categories: Sequence[Category]) -> Corpus:
     """Return the corpus in which each form of the names and seeds is a term, however rare."""
-    return corpus.keeping(occurring_forms(corpus, categories))
+    return with_terms(corpus, occurring_forms(corpus, categories)) if categories else corpus
 
 
 def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentions]:

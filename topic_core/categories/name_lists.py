@@ -1,6 +1,5 @@
 """Lists of names as people type them, paste them, or save them from a spreadsheet."""
 
-import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import NamedTuple
 
 from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.reading.delimited import WORKBOOK_SUFFIXES
+from topic_core.reading.csv_parser import csv
 from topic_core.reading.files import format_suffix, read_text, split_lines
 from topic_core.reading.headers import Row, column_key
-from topic_core.reading.workbooks import read_sheets
+from topic_core.reading.workbooks import WORKBOOK_SUFFIXES, read_sheets
 
 _FULL_WIDTH = str.maketrans("\uff0c\u3001\uff1b\uff1a\uff5c\u060c", ",,;:|,")
 _QUOTE = "[\"'`*\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]"

@@ -125,3 +125,18 @@ def read_categories(
     if not any(entry.terms for entry in entries):
         raise InputError(f"{path} holds no category names. Give one a line; '#' starts a comment.")
     return parse_categories([_category(*entry) for entry in entries if entry.terms])
+
+
+def position_of(name: str, names: Sequence[str]) -> int | None:
+    """Find a name among others, whatever its case and spacing."""
+    if name in names:
+        return names.index(name)
+    wanted, *spelled = normalise_terms([name, *names])
+    return spelled.index(wanted) if wanted in spelled else None
+
+
+def require_position(name: str, names: Sequence[str]) -> int:
+    position = position_of(name, names)
+    if position is None:
+        raise InputError(f"There is no category {name!r}. There are: {', '.join(names)}.")
+    return position

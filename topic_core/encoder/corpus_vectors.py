@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 from jaxtyping import Float, Int
-from tqdm import tqdm
 
+from topic_core.arrays.sampling import sample_rows
 from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.names import Category
 from topic_core.encoder.excerpts import MOST_BYTES, allowance, excerpt
 from topic_core.encoder.hub import Source
 from topic_core.encoder.reader import Reader, checked_vectors
 from topic_core.errors import InputError
+from topic_core.progress import progress_bar
 from topic_core.text.corpus import Corpus
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.batches import text_batches
@@ -37,7 +38,7 @@ class Names(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Meaning:
+class CorpusVectors:
     """Unit vectors in half precision. Without a `reader`, the user's own document vectors alone."""
 
     reader: Reader | None
@@ -79,7 +80,7 @@ class Meaning:
         """Encode new documents just as the corpus's were."""
         if self.reader is None:
             raise InputError("The model was fitted on your own vectors. Give vectors= here too.")
-        text = corpus.words.text if self.from_words else document_text(corpus)
+        text = corpus.words.text if self.from_words else corpus.text
         excerpts = [excerpt(text(row), self.most_bytes) for row in range(len(corpus))]
         return _encode(self.reader, excerpts, progress) if excerpts else self.vectors[:0]
 
@@ -95,7 +96,7 @@ class Meaning:
         middle = self.term_vectors.sum(0, dtype=np.float32) / max(len(self.terms), 1)
         return unit_rows(vectors - middle)
 
-    def knowing(self, categories: Iterable[Category]) -> "Meaning":
+    def with_names(self, categories: Iterable[Category]) -> "CorpusVectors":
         """Return the meaning with these categories read too.
 
         A bare name is unlike any document. So it is set before openings of the corpus's own
@@ -115,7 +116,7 @@ class Meaning:
         return dataclasses.replace(self, names=[*self.names, *new], name_vectors=known)
 
     def of(self, categories: Sequence[Category]) -> Names:
-        """Name, seeds and description count equally. They must have been read by `knowing`."""
+        """Name, seeds and description count equally. They must have been read by `with_names`."""
         if self.reader is None:
             return Names(*np.zeros((2, len(categories), self.width), np.float32))
         places = {text: place for place, text in enumerate(self.names)}
@@ -137,7 +138,7 @@ class Meaning:
         return arrays, {name: own for name, own in fields.items() if name not in arrays}
 
     @classmethod
-    def from_saved(cls, saved: Mapping[str, Any]) -> "Meaning":
+    def from_saved(cls, saved: Mapping[str, Any]) -> "CorpusVectors":
         fields = dict(saved)
         source = fields.pop("encoder", None)
         reader = Reader(Source(**source), fields.pop("probe")) if source else None
@@ -161,13 +162,13 @@ def read_corpus(
     by_vocabulary: bool = False,
     vectors: Float[np.ndarray, "document dim"] | None = None,
     progress: bool = False,
-) -> Meaning:
+) -> CorpusVectors:
     """Encode the commonest terms, and every document if `budget` bytes allow, or else a sample.
 
     `vectors` are those that the user has for the documents, which then need not be read.
     """
-    text, vocabulary, everyone = document_text(corpus), corpus.vocabulary, np.arange(len(corpus))
-    shuffled = corpus.words.sample(corpus.repeats)
+    text, vocabulary, everyone = corpus.text, corpus.vocabulary, np.arange(len(corpus))
+    shuffled = sample_rows(corpus.words.lengths * ~corpus.repeats)
     rows, most = everyone, MOST_BYTES
     if vectors is None:
         assert reader is not None
@@ -179,7 +180,7 @@ def read_corpus(
         )
     common = np.flatnonzero(~vocabulary.is_stop)[: max(budget // _BYTES_A_TERM, 1) if reader else 0]
     terms = [vocabulary.terms[term] for term in common]
-    return Meaning(
+    return CorpusVectors(
         reader=reader,
         most_bytes=most,
         from_words=corpus.texts is None,
@@ -191,18 +192,10 @@ def read_corpus(
     )
 
 
-def document_text(corpus: Corpus) -> Callable[[int], str]:
-    """Return a way to get a document as it was written, or failing that its words."""
-    if corpus.texts is None:
-        return corpus.words.text
-    texts = corpus.texts
-    return lambda row: own if isinstance(own := texts[row], str) else ""
-
-
 def made_by(reader: Reader, corpus: Corpus, vectors: Float[np.ndarray, "document dim"]) -> bool:
     """Tell whether this encoder gives the user's vectors, from some of the shortest documents."""
-    rows, text = corpus.words.sample(corpus.repeats), document_text(corpus)
-    rows = rows[np.argsort(np.diff(corpus.words.offsets)[rows], kind="stable")[:_CONTEXTS]]
+    rows, text = sample_rows(corpus.words.lengths * ~corpus.repeats), corpus.text
+    rows = rows[np.argsort(corpus.words.lengths[rows], kind="stable")[:_CONTEXTS]]
     for most in _CUTS:
         own = reader.documents([excerpt(text(row)[:most], MOST_BYTES) for row in rows])
         if own.shape != vectors[rows].shape:
@@ -224,10 +217,10 @@ def given_vectors(
 
 def _allowance(corpus: Corpus, budget: int) -> int:
     """Return how much of each document the budget allows, or 0 if that is too little."""
-    words = np.diff(corpus.words.offsets)
+    words = corpus.words.lengths
     if allowance(words, budget) < _LEAST_BYTES:  # a word has a byte at least
         return 0
-    batches = text_batches(map(document_text(corpus), range(len(corpus))))
+    batches = text_batches(map(corpus.text, range(len(corpus))))
     most = allowance(np.concatenate([pc.binary_length(b).to_numpy() for b in batches]), budget)
     return most if most >= _LEAST_BYTES else 0
 
@@ -251,7 +244,7 @@ def _encode(reader: Reader, texts: Sequence[str], progress: bool) -> Float[np.nd
     ends = np.cumsum([len(text) + 1 for text in distinct])
     parts = np.array_split(np.array(distinct, object), min(-(-ends[-1] // _CALL_BYTES), len(ends)))
     encoded = []
-    with tqdm(desc="Encoding", total=len(distinct), unit=" texts", disable=not progress) as bar:
+    with progress_bar("Encoding", progress, total=len(distinct), unit=" texts") as bar:
         for part in parts:
             encoded.append(reader.documents(part.tolist()).astype(np.float16))
             bar.update(len(part))

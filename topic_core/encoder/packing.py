@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Int
 
 
-class Rows(NamedTuple):
+class PackedRows(NamedTuple):
     """Texts in rows. Padding has the slot -1."""
 
     tokens: Int[np.ndarray, "row place"]
@@ -16,7 +16,7 @@ class Rows(NamedTuple):
     owners: Int[np.ndarray, "row slot"]  # the text in each slot, or -1
 
 
-def pack(texts: Sequence[Sequence[int]], length: int, slots: int) -> Rows:
+def pack(texts: Sequence[Sequence[int]], length: int, slots: int) -> PackedRows:
     """Put the longest text first, each into the fullest row that has room (best fit)."""
     sizes = np.array([len(text) for text in texts])
     rows, starts, numbers = (np.zeros(len(texts), np.int32) for _ in range(3))
@@ -36,7 +36,9 @@ def pack(texts: Sequence[Sequence[int]], length: int, slots: int) -> Rows:
     within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     places = np.repeat(rows, sizes), np.repeat(starts, sizes) + within
     blanks = ((length, 0), (length, 0), (length, -1), (slots, -1))
-    packed = Rows._make(np.full((len(held), width), blank, np.int32) for width, blank in blanks)
+    packed = PackedRows._make(
+        np.full((len(held), width), blank, np.int32) for width, blank in blanks
+    )
     packed.tokens[places] = [token for text in texts for token in text]
     packed.positions[places], packed.slots[places] = within, np.repeat(numbers, sizes)
     packed.owners[rows, numbers] = np.arange(len(texts))

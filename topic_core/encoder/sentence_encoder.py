@@ -13,10 +13,11 @@ from topic_core.arrays.shapes import pad_to
 from topic_core.arrays.vectors import unit_rows
 from topic_core.encoder.hub import Source, find_files
 from topic_core.encoder.network import transform
-from topic_core.encoder.packing import Rows, pack
+from topic_core.encoder.packing import PackedRows, pack
 from topic_core.encoder.pooling import pool
 from topic_core.encoder.weights import Checkpoint, read_checkpoint
 from topic_core.errors import InputError
+from topic_core.forks import require_working_jax
 from topic_core.storage.checksums import checksum
 
 _PIECE_TOKENS = 128  # what most sentence encoders were trained on
@@ -48,6 +49,7 @@ class SentenceEncoder:
         return self._encode(texts, self.checkpoint.query_prompt)
 
     def _encode(self, texts: Sequence[str], prompt: str) -> np.ndarray:
+        require_working_jax()
         if isinstance(texts, str):
             raise InputError("encode takes a list of strings. Put a single text in a list.")
         if not len(texts):
@@ -92,7 +94,7 @@ class SentenceEncoder:
                 pieces.append(before + tokens[start : start + room] + after)
         return pieces, firsts
 
-    def _run(self, rows: Rows, unpooled: int) -> Float[np.ndarray, "text dim"]:
+    def _run(self, rows: PackedRows, unpooled: int) -> Float[np.ndarray, "text dim"]:
         """Return the vectors of the filled slots, in order."""
         model, on_cpu = self.checkpoint, jax.default_backend() == "cpu"
         size = _ACCELERATOR_ROWS if not on_cpu else _CPU_ROWS if len(rows.tokens) > 1 else 1
@@ -111,9 +113,9 @@ class SentenceEncoder:
             return np.concatenate([first, *threads.map(run, batches)])
 
 
-def _batches(rows: Rows, size: int) -> Iterator[Rows]:
+def _batches(rows: PackedRows, size: int) -> Iterator[PackedRows]:
     for start in range(0, len(rows.tokens), size):
-        yield Rows._make(
+        yield PackedRows._make(
             pad_to(table[start : start + size], (size, table.shape[1]), blank)
             for table, blank in zip(rows, (0, 0, -1, -1), strict=True)
         )

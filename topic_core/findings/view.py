@@ -2,23 +2,54 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
 
 from topic_core.errors import InputError
-from topic_core.report.charts import Lines
-from topic_core.text.corpus import Corpus, encode
+from topic_core.labelling.documents import Labelling
+from topic_core.text.corpus import Corpus
+from topic_core.text.new_documents import encode
 from topic_core.text.vocabulary import Vocabulary
 
 
-class Doubt(NamedTuple):
-    """A reason to distrust a topic, and what to do about it."""
+class TopicWarning(str):
+    """A reason to distrust a topic, and what to do about it. It is also the text of all three."""
 
-    label: str
+    kind: str
     reason: str
     remedy: str
+
+    def __new__(cls, kind: str, reason: str, remedy: str) -> Self:
+        warning = super().__new__(cls, f"{kind}: {reason} {remedy}")
+        warning.kind, warning.reason, warning.remedy = kind, reason, remedy
+        return warning
+
+    def __getnewargs__(self) -> tuple[str, str, str]:  # type: ignore[override]
+        return self.fields
+
+    @property
+    def fields(self) -> tuple[str, str, str]:
+        return self.kind, self.reason, self.remedy
+
+
+class Assessment(NamedTuple):
+    """What a topic's documents show. A model that is saved without its text keeps this."""
+
+    warnings: list[TopicWarning]
+    best_rows: list[int]
+    doubtful_rows: list[int]
+
+
+class Curve(NamedTuple):
+    """Some measures over the course of training."""
+
+    title: str
+    x_title: str
+    y_title: str
+    x: Sequence[float] | Sequence[str]
+    series: Mapping[str, Sequence[float | None]]
 
 
 class TopicView(NamedTuple):
@@ -29,7 +60,7 @@ class TopicView(NamedTuple):
     mentions: Mapping[str, int]  # uses of its name and seeds, where the model counts them
     numbered: bool = False  # the name says nothing
     bands: Sequence[tuple[float, float, list[str]]] = ()  # a range of κ, and terms in it
-    doubts: Sequence[Doubt] = ()
+    warnings: Sequence[TopicWarning] = ()  # those that only the model can see
 
     @property
     def title(self) -> str:
@@ -43,26 +74,29 @@ class View:
     model: str
     topics: Sequence[TopicView]
     strength: str  # what a term's strength measures
-    remedies: Mapping[str, str]  # by the label of a doubt that `findings` may raise
-    curves: Sequence[Lines]
+    remedies: Mapping[str, str]  # by the kind of a warning that the documents may give cause for
+    curves: Sequence[Curve]
     notes: Sequence[str]  # on the course of training
 
     vocabulary: Vocabulary
     vectors: Callable[[np.ndarray], Float[np.ndarray, "id dim"]]  # of term ids, for the map
     leanings: Callable[[np.ndarray], Float[np.ndarray, "id topic"]]  # their pull to each topic
 
-    labels: Sequence[str]  # a topic's name for each document, or ""
-    confidence: Float[np.ndarray, "document"]
-    in_scope: Float[np.ndarray, "document"] | None  # where a model labels documents of no topic
-    weigh: Callable[
-        [np.ndarray, Corpus], Float[np.ndarray, "row topic"]
-    ]  # of rows, and `take(rows)`
-    corpus: Corpus | None  # `None` for documents that the model was not fitted on
-    texts: Sequence[str | None] | None
+    documents: Labelling  # its names are those of `topics`
+    scoped: bool  # whether the model also labels documents that it takes to be about no topic
+    # Given some rows and `take(rows)`, their weight for each topic.
+    weigh: Callable[[np.ndarray, Corpus], Float[np.ndarray, "row topic"]]
+    corpus: Corpus | None = None  # of those documents, if it is at hand
+    texts: Sequence[str | None] | None = None
     notice: str = ""  # what a reader must know before anything else
+    assessments: Sequence[Assessment] | None = None  # by topic, if they are known already
 
     def __post_init__(self) -> None:
-        check_column("texts", self.texts, len(self.labels))
+        check_column("texts", self.texts, len(self.documents))
+
+    @property
+    def has_text(self) -> bool:
+        return self.corpus is not None or self.texts is not None
 
     def take(self, rows: np.ndarray) -> Corpus:
         if self.corpus is not None:
@@ -74,8 +108,7 @@ class View:
         if self.texts is not None:
             text = cell(self.texts, row)
             return text if isinstance(text, str) else ""
-        assert self.corpus is not None
-        return self.corpus.words.text(row, 5000)
+        return "" if self.corpus is None else self.corpus.words.text(row, 5000)
 
     def ids(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self.vocabulary.index[term] for term in terms], np.int64)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from topic_core.findings.view import Doubt, View
-from topic_core.report.charts import clip, percent
+from topic_core.findings.view import TopicWarning, View
+from topic_core.findings.wording import clip, percent
 
 ENOUGH_SAMPLED = 30
 _FEW_DOCUMENTS = 10
@@ -35,15 +35,15 @@ class Evidence(NamedTuple):
         return self.size >= _FEW_DOCUMENTS and len(self.leads) >= min(self.size, ENOUGH_SAMPLED)
 
 
-def find_doubts(view: View, topics: Sequence[Evidence]) -> list[list[Doubt]]:
+def find_warnings(view: View, topics: Sequence[Evidence]) -> list[list[TopicWarning]]:
     judged = [topic for topic in topics if topic.can_be_judged]
     narrow = _NARROW_LEAD * _median([np.median(topic.leads) for topic in judged])
     contested = _median([np.mean(topic.leads < narrow) for topic in judged])
     covered = _median([topic.covered.mean() for topic in judged])
     return [
         [
-            Doubt(label, reason, view.remedies[label])
-            for label, reason in _signs(view, topic, narrow, contested, covered)
+            TopicWarning(kind, reason, view.remedies[kind])
+            for kind, reason in _signs(view, topic, narrow, contested, covered)
         ]
         for topic in topics
     ]

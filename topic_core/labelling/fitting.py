@@ -72,11 +72,11 @@ def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> La
     evidence += ABSENT * ~(near.any(0) | anchors.any(0) | ~near.any())
     holds_name = np.minimum(anchors, 1)
     by_anchors = (holds_name + 1e-3) ** (settings.anchor_power * anchored)
-    teaching = typical ** (1 - anchored) * by_anchors
+    influence = typical ** (1 - anchored) * by_anchors
     start = evidence + (1 - anchored) * (settings.first_sharpness - 1) * meaning
-    labels = softmax(passes.run(start, evidence, teaching), 1)
+    labels = softmax(passes.run(start, evidence, influence), 1)
 
-    claimed = labels * np.maximum(teaching, typical)
+    claimed = labels * np.maximum(influence, typical)
     unclaimed = np.maximum(1 - claimed.sum(1), 0)
     others = spherical_clusters(vectors, unclaimed, settings.other_themes, seed)
     # If almost all of a name's nearest documents use it, one that does not is about a neighbour.
@@ -135,10 +135,10 @@ class _Passes:
         )
 
     def run(
-        self, start: np.ndarray, evidence: np.ndarray, teaching: np.ndarray, graph: bool = True
+        self, start: np.ndarray, evidence: np.ndarray, influence: np.ndarray, graph: bool = True
     ) -> np.ndarray:
         """Return the logits that the rounds lead to."""
-        tables = zip((start, evidence, teaching), (ABSENT, ABSENT, 0), strict=True)
+        tables = zip((start, evidence, influence), (ABSENT, ABSENT, 0), strict=True)
         padded: list[Any] = [pad_to(t.astype(np.float32), self.shape, blank) for t, blank in tables]
         problem = Problem(*padded[1:], *self.fixed)
         weights = self.weights if graph else self.weights._replace(neighbours=0.0)

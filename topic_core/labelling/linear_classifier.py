@@ -21,7 +21,7 @@ _SHARED_SCALE, _MEANING_SCALE, _BIAS_SCALE = 0.3, 1.0, 0.2
 _DENSE_PENALTY = 0.2
 
 
-class Student(NamedTuple):
+class LinearModel(NamedTuple):
     """The logits are terms @ `weights` + vectors @ `meaning_weights` + `bias`.
 
     The last is that of being in scope.
@@ -32,14 +32,14 @@ class Student(NamedTuple):
     bias: Float[np.ndarray, "category+1"]
 
 
-def fit_student(
+def fit_linear_model(
     terms: scipy.sparse.csr_array,
     term_vectors: Float[np.ndarray, "term dim"],
     vectors: Float[np.ndarray, "document meaning"],
     labels: Float[np.ndarray, "document category"],
     in_scope: Float[np.ndarray, "document"],
     penalty: float,
-) -> Student:
+) -> LinearModel:
     """Fit a softmax to `labels`, whose rows sum to the documents' weights, and a sigmoid.
 
     A term's weights are its own plus a linear map of its vector, so that rare terms learn from
@@ -57,7 +57,7 @@ def fit_student(
     matrix = SparseMatrix.end_to_end([terms], (rows, columns))
     fitted = fit_linear(matrix, *(array.astype(np.float32) for array in inputs), penalty)
     weights, meaning_weights, bias = (np.asarray(part)[..., [*range(size), -1]] for part in fitted)
-    return Student(weights[: terms.shape[1]], meaning_weights, bias - centre @ meaning_weights)
+    return LinearModel(weights[: terms.shape[1]], meaning_weights, bias - centre @ meaning_weights)
 
 
 @jax.jit
@@ -70,15 +70,15 @@ def fit_linear(
     real: Float[Array, "document"],
     penalty: float,
 ) -> tuple[Array, Array, Array]:
-    """Return the fields of a `Student`. Rows that are not `real` and empty columns are padding."""
+    """Return a `LinearModel`'s fields. Rows that are not `real` and empty columns are padding."""
 
-    def student(parameters: Any) -> tuple[Array, Array, Array]:
+    def linear_model(parameters: Any) -> tuple[Array, Array, Array]:
         own, shared, meaning, bias = parameters
         weights = own + _SHARED_SCALE * term_vectors @ shared
         return weights, _MEANING_SCALE * meaning, prior + _BIAS_SCALE * bias
 
     def loss(parameters: Any) -> Array:
-        weights, meaning, bias = student(parameters)
+        weights, meaning, bias = linear_model(parameters)
         logits = terms @ weights + vectors @ meaning + bias
         fit = -jnp.sum(labels * jax.nn.log_softmax(logits[:, :-1]))
         fit += jnp.sum(real * optax.sigmoid_binary_cross_entropy(logits[:, -1], in_scope))
@@ -95,4 +95,4 @@ def fit_linear(
     start = tuple(jnp.zeros((*rows, len(prior)), labels.dtype) for rows in heights)
     optimiser = optax.adam(optax.linear_schedule(1.0, 0.0, _STEPS), b1=0.7, b2=0.9)
     parameters, _ = jax.lax.fori_loop(0, _STEPS, step, (start, optimiser.init(start)))
-    return student(parameters)
+    return linear_model(parameters)

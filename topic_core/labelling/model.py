@@ -6,8 +6,8 @@ Each document i has a distribution q_i over classes. Given the classes' paramete
         + ν/2 Σ_ij A_ij q_i·q_j
 
 where e is fixed evidence, x a document's vector, t its terms and A the graph of neighbours. Given
-q, each class's size n, mean μ and term profile b are estimated from the documents that teach it.
-`step` does one and then the other.
+q, each class's size n, mean μ and term profile b are estimated from its documents, each weighted by
+its influence. `step` does one and then the other.
 """  # noqa: RUF002
 
 from typing import NamedTuple
@@ -23,10 +23,10 @@ TERM_PRIOR = 4.0  # uses of a term that are spread over the classes by size, bes
 
 
 class Problem(NamedTuple):
-    """What stays fixed while labels are fitted. A row of zeros in `teaching` is padding."""
+    """What stays fixed while labels are fitted. A row of zeros in `influence` is padding."""
 
     evidence: Float[Array, "document class"]  # e, in logits
-    teaching: Float[Array, "document class"]  # how far it shapes that class, if it is a member
+    influence: Float[Array, "document class"]  # how far it shapes that class, if it is a member
     vectors: Float[Array, "document dim"]  # x, centred, with a covariance of at most the identity
     terms: SparseMatrix  # t, documents x terms
     squared_terms: SparseMatrix  # the squares of its entries
@@ -58,8 +58,8 @@ def init(problem: Problem, sharpness: Float[Array, ""] | float = 1.0) -> State:
 
 def step(state: State, problem: Problem, weights: Weights) -> State:
     """Estimate the classes from the present labels, and label every document anew."""
-    posterior = state.posterior * problem.teaching.any(-1, keepdims=True)
-    members = posterior * problem.teaching
+    posterior = state.posterior * problem.influence.any(-1, keepdims=True)
+    members = posterior * problem.influence
     with jax.default_matmul_precision("highest"):
         mixture = mixture_logits(problem.vectors, posterior, members)
     return State(
@@ -95,11 +95,11 @@ def word_logits(
 
     A document's own label is left out of b. Dividing by the root of s_k puts all on one scale.
     """
-    taught = members.sum(1, keepdims=True)
+    total = members.sum(1, keepdims=True)
     sizes = members.sum(0) + 1e-3
     shares = sizes / sizes.sum()
-    excess = members - taught * shares
-    trust = 1 / (terms.T @ taught + TERM_PRIOR)
+    excess = members - total * shares
+    trust = 1 / (terms.T @ total + TERM_PRIOR)
     others = terms @ (trust * (terms.T @ excess)) - (squared_terms @ trust) * excess
     classes = jnp.sum(sizes >= 1).clip(1)
     return others / jnp.sqrt((sizes + 1) / (sizes.sum() + classes) * classes)

@@ -31,7 +31,7 @@ class LabelSettings:
         0.5, "Share of its mentions that themes are taken to miss, for a lone name.", minimum=0
     )
     anchor_power: float = setting(
-        3.0, "How much less a partial mention teaches such a category than a whole one.", minimum=0
+        3.0, "How much less a partial mention shapes such a category than a whole one.", minimum=0
     )
     clearly_near: float = setting(
         2.0, "Nearness past which a text stands in for the mentions that a name lacks.", minimum=0
@@ -66,9 +66,11 @@ class LabelSettings:
     lack_weight: float = setting(
         8.0, "What lacking a bursty name takes from the logit of in_scope.", minimum=0
     )
-    student_penalty: float = setting(0.3, "Penalty on the final classifier's weights.", minimum=0)
+    classifier_penalty: float = setting(
+        0.3, "Penalty on the final classifier's weights.", minimum=0
+    )
     confidence_scale: float = setting(
-        0.5, "Factor on its logits, as the teacher is surer than it is right.", minimum=0.01
+        0.5, "Factor on its logits, as the labels that it learns are too sure.", minimum=0.01
     )
 
     def __post_init__(self) -> None:

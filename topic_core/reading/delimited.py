@@ -1,14 +1,13 @@
-"""Rows of cells from CSV, TSV and Excel files, starting at the header."""
+"""Rows of cells from CSV and TSV files, starting at the header."""
 
-import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from topic_core import limits
 from topic_core.errors import InputError
+from topic_core.reading.csv_parser import csv
 from topic_core.reading.files import split_lines
 from topic_core.reading.headers import (
     HEADER_SEARCH_ROWS,
@@ -16,14 +15,10 @@ from topic_core.reading.headers import (
     column_key,
     filled,
     find_header,
-    fullest_row,
-    naming_row,
 )
-from topic_core.reading.workbooks import read_sheets
 
 T = TypeVar("T")
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _KEY = re.compile(r"\s*\S*\w\S*\s*")
 
 
@@ -47,7 +42,6 @@ def stream_rows(
     lines: Iterable[str], path: Path, text_column: str, usual_delimiter: str
 ) -> Iterator[Row]:
     """Parse CSV or TSV. The header, found by the text column's name, shows the delimiter."""
-    csv.field_size_limit(limits.LINE_LENGTH.most)
     top, lines = peek(lines, HEADER_SEARCH_ROWS)
     if not any(map(str.strip, top)):
         if any(map(str.strip, lines)):
@@ -131,18 +125,3 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
                     raise
             returned.extend(reversed(taken[length:]))
         yield row, length
-
-
-def sheet_rows(path: Path, text_column: str) -> list[Row]:
-    """Read the one sheet of a workbook that has the text column, or else that has any cells."""
-    sheets = read_sheets(path)
-    named = {
-        n: at for n, rows in sheets.items() if (at := naming_row(rows, text_column)) is not None
-    }
-    starts = named or {name: fullest_row(rows) for name, rows in sheets.items()}
-    if len(starts) > 1:
-        raise InputError(
-            f"{path} has several sheets that could hold the text ({', '.join(starts)}). "
-            "Name a column that only one has with --text_column, or save that sheet by itself."
-        )
-    return next((sheets[name][start:] for name, start in starts.items()), [])

@@ -1,19 +1,18 @@
 """Read documents from a file or a folder."""
 
 import dataclasses
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from topic_core.errors import InputError
-from topic_core.paths import user_path
-from topic_core.reading.delimited import WORKBOOK_SUFFIXES, peek, sheet_rows, stream_rows
+from topic_core.reading.delimited import peek, stream_rows
 from topic_core.reading.files import TextFile, format_suffix
 from topic_core.reading.formats import Table, folder_table, json_table, parquet_table, row_table
 from topic_core.reading.headers import Row, column_key
 from topic_core.reading.texts import Texts
+from topic_core.reading.workbooks import WORKBOOK_SUFFIXES, sheet_rows
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _HEADER_WORDS = 4  # in the longest name of a column
@@ -35,25 +34,24 @@ class Documents:
         return f"Documents({len(self.texts):,} texts, source={self.source})"
 
 
-def read_documents(
-    path: str | os.PathLike[str],
-    text_column: str | None = None,
-    columns: Sequence[str] = (),
-    encoding: str | None = None,
+def read_folder(
+    folder: Path,
+    files: Iterable[Path],
+    text_column: str | None,
+    columns: Sequence[str],
+    encoding: str | None,
 ) -> Documents:
-    """Read plain text (a document a line), CSV, TSV, JSON Lines, Parquet, Excel or a folder.
+    """Make a document of each text file among `files`."""
+    source: dict[str, Any] = {"path": str(folder)}
+    return _documents(folder_table(folder, files, encoding, source), text_column, columns, source)
 
-    The file's ending tells its format, and may be followed by `.gz`, `.bz2` or `.zst`. A folder
-    gives one document per text file, with the columns `file` and `folder`. Large inputs are
-    streamed, and their texts kept on disk.
-    """
-    path = user_path(path)
+
+def read_file(
+    path: Path, text_column: str | None, columns: Sequence[str], encoding: str | None
+) -> Documents:
+    """Read a file in the format that its ending tells. A new format gets a branch here."""
     suffix, wanted, file = format_suffix(path), text_column or "text", TextFile(path, encoding)
     source: dict[str, Any] = {"path": str(path)}
-    if not os.path.exists(path):  # noqa: PTH110 (`Path` raises for a name that is too long)
-        raise InputError(f"{path} does not exist. Check the path.")
-    if path.is_dir():
-        return _documents(folder_table(path, encoding, source), text_column, columns, source)
     if suffix == ".parquet":
         return _documents(parquet_table(path), text_column, columns, source)
     if suffix in WORKBOOK_SUFFIXES:

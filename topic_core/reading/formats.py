@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -135,10 +134,12 @@ def _parquet_rows(path: Path, names: list[str] | None) -> Iterator[Sequence[str]
         raise InputError(f"Cannot read {path} as Parquet: {error}") from error
 
 
-def folder_table(folder: Path, encoding: str | None, source: dict[str, Any]) -> Table:
-    """Make a row of each text file. `source` is told how they were read."""
-    found = sorted(path.relative_to(folder) for path in _visible_files(folder))
-    names = [n for n in found if format_suffix(n) in _TEXT_FILES and (folder / n).is_file()]
+def folder_table(
+    folder: Path, files: Iterable[Path], encoding: str | None, source: dict[str, Any]
+) -> Table:
+    """Make a row of each text file among `files`. `source` is told how they were read."""
+    every = sorted(path.relative_to(folder) for path in files)
+    names = [n for n in every if format_suffix(n) in _TEXT_FILES and (folder / n).is_file()]
     if not names:
         raise InputError(f"{folder} holds no .txt or .md files. To read a table, name its file.")
 
@@ -151,17 +152,6 @@ def folder_table(folder: Path, encoding: str | None, source: dict[str, Any]) -> 
             encodings.add(used)
             yield [name.as_posix(), name.parent.as_posix(), text]
         source["encoding"] = ", ".join(sorted(encodings))
-        source["other_files_skipped"] = len(found) - len(names)
+        source["other_files_skipped"] = len(every) - len(names)
 
     return row_table(rows())
-
-
-def _visible_files(folder: Path, ours: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Leave out hidden files and folders, and the results of our own earlier runs."""
-    if any(folder.glob(".written-*.json")):
-        from topic_core.storage.output_folder import listed_files
-
-        ours |= {folder / name for name in listed_files(folder)}
-    for entry in list(os.scandir(folder)):
-        if not entry.name.startswith(".") and (path := folder / entry.name) not in ours:
-            yield from _visible_files(path, ours) if entry.is_dir(follow_symlinks=False) else [path]

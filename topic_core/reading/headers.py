@@ -1,7 +1,8 @@
 """Find a table's header among its first rows, under any titles and notes."""
 
-import csv
 from collections.abc import Sequence
+
+from topic_core.reading.csv_parser import csv
 
 Row = list[str]
 

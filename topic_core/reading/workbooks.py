@@ -9,6 +9,9 @@ from typing import Any
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.reading.files import read_bytes
+from topic_core.reading.headers import Row, fullest_row, naming_row
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def cell_text(value: Any) -> str:
@@ -42,3 +45,18 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     except python_calamine.CalamineError as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}") from error
     return {name: [list(map(cell_text, r)) for r in rows] for name, rows in cells.items() if rows}
+
+
+def sheet_rows(path: Path, text_column: str) -> list[Row]:
+    """Read the one sheet of a workbook that has the text column, or else that has any cells."""
+    sheets = read_sheets(path)
+    named = {
+        n: at for n, rows in sheets.items() if (at := naming_row(rows, text_column)) is not None
+    }
+    starts = named or {name: fullest_row(rows) for name, rows in sheets.items()}
+    if len(starts) > 1:
+        raise InputError(
+            f"{path} has several sheets that could hold the text ({', '.join(starts)}). "
+            "Name a column that only one has with --text_column, or save that sheet by itself."
+        )
+    return next((sheets[name][start:] for name, start in starts.items()), [])

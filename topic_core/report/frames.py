@@ -8,15 +8,16 @@ from topic_core.findings.view import View
 
 def topic_table(view: View) -> dict[str, Any]:
     """A row for each topic, in the model's order."""
-    found = sorted(Findings(view).topics, key=lambda finding: finding.position)
+    topics, index = sorted(Findings(view).topics, key=lambda f: f.position), view.documents.index
     return {
-        "topic": [f.topic.name for f in found],
-        "documents": [f.size for f in found],
-        "share": [f.share for f in found],
-        **({} if view.in_scope is None else {"labelled": [f.labelled for f in found]}),
-        "terms": [", ".join(f.topic.terms) for f in found],
-        "warnings": [" ".join(f"{d.label}: {d.reason}" for d in f.doubts) for f in found],
-        "best_rows": [[example.row for example in f.best] for f in found],
+        "topic": [f.topic.name for f in topics],
+        "documents": [f.size for f in topics],
+        "share": [f.share for f in topics],
+        **({"labelled": [f.labelled for f in topics]} if view.scoped else {}),
+        "terms": [", ".join(f.topic.terms) for f in topics],
+        "warnings": [" ".join(f"{w.kind}: {w.reason}" for w in f.warnings) for f in topics],
+        "best_rows": [f.best_rows for f in topics],
+        **({} if index is None else {"best_index": [index[f.best_rows].tolist() for f in topics]}),
     }
 
 

@@ -14,9 +14,11 @@ from typing import Any
 import jinja2
 
 from topic_core.errors import InputError
-from topic_core.findings.topics import Example, Finding, Findings, own_terms
+from topic_core.findings.examples import Quotation, marking_terms
+from topic_core.findings.topics import Finding, Findings
 from topic_core.findings.view import View, cell, check_column
-from topic_core.report.charts import Lines, clip, colour, percent, printable
+from topic_core.findings.wording import clip, percent, printable
+from topic_core.report.charts import Lines, colour, curve_lines
 from topic_core.report.cross_tables import confusion, shares_by_group
 from topic_core.report.highlight import Piece, excerpt
 from topic_core.report.term_map import term_map
@@ -43,7 +45,7 @@ class Context:
 
 def render_report(view: View, context: Context) -> bytes:
     for name in ("labels", "groups", "ids"):
-        check_column(name, getattr(context, name), len(view.labels))
+        check_column(name, getattr(context, name), len(view.documents))
     findings, scatter = Findings(view), term_map(view)
     groups = None
     if context.groups is not None:
@@ -54,7 +56,7 @@ def render_report(view: View, context: Context) -> bytes:
             "stars": [point._replace(text=clip(point.text, 32)) for point in scatter.stars],
             "topics": [[clip(t.title), colour(i)] for i, t in enumerate(view.topics)],
         },
-        "curves": list(map(_plain, view.curves)),
+        "curves": [_plain(curve_lines(curve)) for curve in view.curves],
         "groups": _plain(groups.lines) if groups and groups.lines else None,
     }
     # With "<" escaped, no text can end the element that holds it.
@@ -110,12 +112,14 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _pieces(view: View, scan: int, finding: Finding, example: Example, rival: bool) -> list[Piece]:
+def _pieces(
+    view: View, scan: int, finding: Finding, example: Quotation, rival: bool
+) -> list[Piece]:
     kinds = {}
     if rival and example.rival >= 0:
-        terms = [*own_terms(view.topics[example.rival]), *example.rival_terms]
+        terms = [*marking_terms(view.topics[example.rival]), *example.rival_terms]
         kinds = dict.fromkeys(terms, "rival")
-    kinds |= dict.fromkeys([*own_terms(finding.topic), *example.terms], "own")
+    kinds |= dict.fromkeys([*marking_terms(finding.topic), *example.terms], "own")
     return excerpt(view.text(example.row), kinds, 330, scan, view.vocabulary.settings.lowercase)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from topic_core.array_files import write_arrays
 from topic_core.arrays.on_disk import release
 
 _PIECE_BYTES = 2**24
@@ -18,9 +17,15 @@ _PIECE_BYTES = 2**24
 
 def write_model_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Write a new folder. Orbax refuses arrays of size zero, so they are left out."""
+    import orbax.checkpoint as ocp
+
     large = {name: array for name, array in arrays.items() if array.nbytes > 4 * _PIECE_BYTES}
     small = {name: array for name, array in arrays.items() if array.size}
-    write_arrays(folder, small | {name: array[:1] for name, array in large.items()})
+    first_rows = {name: array[:1] for name, array in large.items()}
+    checkpointer = ocp.Checkpointer(orbax_handler(), multiprocessing_options=orbax_options())
+    checkpointer.save(folder.resolve(), small | first_rows)
+    for marker in folder.glob("commit_success.txt"):  # it names the folder, and models get shared
+        marker.write_text("Checkpoint commit was successful\n", encoding="utf-8")
     for name, array in large.items():
         rows = max(_PIECE_BYTES // array[0].nbytes, 1)
         layout = {"chunks": [rows, *array.shape[1:]], "compressor": None}
@@ -42,6 +47,27 @@ def read_model_array(folder: Path, name: str, dtype: str, shape: Sequence[int]) 
     stored = _open(folder, name, np.dtype(dtype), shape, whole)
     stored[tuple(size - 1 for size in shape)].read().result()  # before taking memory for it all
     return stored.read().result()
+
+
+def orbax_options() -> Any:
+    """Make orbax work in this process alone. It would otherwise wait for all those of a run."""
+    import jax
+    import orbax.checkpoint as ocp
+
+    process = jax.process_index()
+    return ocp.options.MultiprocessingOptions(
+        primary_host=process,
+        active_processes={process},
+        barrier_sync_key_prefix=f"process{process}",
+    )
+
+
+def orbax_handler() -> Any:
+    import orbax.checkpoint as ocp
+
+    return ocp.PyTreeCheckpointHandler(
+        use_compression=False, multiprocessing_options=orbax_options()
+    )
 
 
 def _open(folder: Path, name: str, dtype: np.dtype, shape: Sequence[int], spec: Any) -> Any:

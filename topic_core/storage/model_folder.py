@@ -34,8 +34,11 @@ def save_model(
     vocabulary: Vocabulary,
     details: Mapping[str, Any],
 ) -> None:
-    """Write a model of some `kind`, with `details` that JSON can hold, in place of any earlier."""
-    tables = {name: np.asarray(array) for name, array in arrays.items()}
+    """Write a model of some `kind`, with `details` that JSON can hold, in place of any earlier.
+
+    An array that is `None` is left out.
+    """
+    tables = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
     header = {
         "format_version": FORMAT_VERSION,
         "kind": kind,
@@ -119,3 +122,12 @@ def _read_header(folder: Path) -> dict[str, Any]:
         if "kind" not in header:
             raise _damaged(file)
     return header
+
+
+def index_to_save(index: Any) -> np.ndarray | None:
+    """Return a pandas index if it is of numbers, for which positions would pass in a join.
+
+    Any other index may name people, and a join on it cannot go wrong unseen.
+    """
+    values = np.asarray(index)
+    return values if values.dtype.kind in "iuf" else None

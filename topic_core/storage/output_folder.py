@@ -175,3 +175,11 @@ def _entries(folder: Path, ledger: Path) -> _Entries:
 
 def _ledger(folder: Path, purpose: str) -> Path:
     return folder / f".written-{purpose}.json"
+
+
+def users_files(folder: Path, ours: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Yield the files under a folder, but for hidden ones and the results of earlier runs."""
+    ours |= {folder / name for name in listed_files(folder)}
+    for entry in list(os.scandir(folder)):
+        if not entry.name.startswith(".") and (path := folder / entry.name) not in ours:
+            yield from users_files(path, ours) if entry.is_dir(follow_symlinks=False) else [path]

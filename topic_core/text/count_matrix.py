@@ -1,25 +1,22 @@
-"""Ways in for text that is already counted: a count matrix, or the SeaNMF authors' two files."""
+"""Text that is already counted, as a documents x terms matrix."""
 
 import collections
 import dataclasses
-import os
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from seanmf_jax.config import TEXT_SETTINGS
 from topic_core.arrays.counting import SPREAD
+from topic_core.arrays.ragged import Ragged
+from topic_core.arrays.rows import offsets_of
 from topic_core.errors import InputError
-from topic_core.paths import user_path
-from topic_core.reading.files import read_text, split_lines
 from topic_core.text.corpus import Corpus
 from topic_core.text.settings import TextSettings
 from topic_core.text.vocabulary import Vocabulary
+from topic_core.text.words.lexicon import Words
 from topic_core.text.words.stop_words import STOP_WORDS, mark_stop_words
-
-Texts: TypeAlias = Iterable[str | None] | Corpus | scipy.sparse.sparray | np.ndarray
 
 _SETTINGS_OF_COUNTS = ("min_documents", "extra_stop_words", "skip_copies", "skip_boilerplate")
 
@@ -37,9 +34,7 @@ def column_names(terms: Iterable[str]) -> tuple[str, ...]:
     return tuple(map(str, terms))
 
 
-def read_counts(counts: Any, terms: Iterable[str]) -> tuple[scipy.sparse.csr_array, list[str]]:
-    """Check a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
-    terms = list(column_names(terms))
+def _checked_counts(counts: Any, terms: Sequence[str]) -> scipy.sparse.csr_array:
     if not scipy.sparse.issparse(counts) and np.ndim(counts) != 2:
         raise InputError("`terms` names the columns of a count matrix. Leave it out for texts.")
     matrix = scipy.sparse.csr_array(counts)
@@ -54,61 +49,30 @@ def read_counts(counts: Any, terms: Iterable[str]) -> tuple[scipy.sparse.csr_arr
             "The matrix must hold counts: whole numbers from 0 up. Use CountVectorizer and not "
             "TfidfVectorizer, as the model weighs terms itself."
         )
-    return matrix.astype(np.float32), terms
+    return matrix.astype(np.float32)
 
 
-def corpus_from_counts(
-    counts: Any, terms: Iterable[str], settings: TextSettings = TEXT_SETTINGS
-) -> Corpus:
-    """Wrap a documents x terms matrix, such as `CountVectorizer` gives, and its column names."""
-    matrix, terms = read_counts(counts, terms)
+def words_of_counts(counts: Any, terms: Sequence[str]) -> Words:
+    """Spell out a matrix such as `CountVectorizer` gives, whose columns are these terms."""
+    matrix = _checked_counts(counts, terms)
     matrix.sum_duplicates()
     uses = matrix.data.astype(np.int64)
-    tokens, offsets = np.repeat(matrix.indices, uses), np.append(0, np.cumsum(uses))[matrix.indptr]
+    rows = Ragged(np.repeat(matrix.indices, uses), offsets_of(uses)[matrix.indptr], len(terms))
     # Word order is lost. In the matrix's order, a window would hold alphabetical neighbours. So
     # shuffle each row, by a hash of its contents, as equal rows must stay repeats of each other.
-    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(offsets))
-    keys = (matrix @ np.random.default_rng(0).random(len(terms))).view(np.uint64)[owners]
-    keys += (np.arange(len(tokens)) - offsets[owners]).astype(np.uint64)
+    documents = rows.token_documents()
+    keys = (matrix @ np.random.default_rng(0).random(len(terms))).view(np.uint64)[documents]
+    keys += rows.token_places().astype(np.uint64)
     for _ in range(2):
         keys = (keys ^ keys >> 32) * SPREAD
-    return _corpus(tokens[np.lexsort((keys, owners))], offsets, terms, settings)
+    return Words.unordered(terms, rows.tokens[np.lexsort((keys, documents))], rows.offsets)
 
 
-def read_authors_corpus(
-    path: str | os.PathLike[str], vocabulary_path: str | os.PathLike[str] | None = None
-) -> Corpus:
-    """Read `doc_term_mat.txt`, a line of term numbers a document, and the `vocab.txt` beside it."""
-    path = user_path(path)
-    lines = split_lines(read_text(path)[0])
-    return corpus_from_numbers(lines, vocabulary_path or path.with_name("vocab.txt"))
-
-
-def corpus_from_numbers(
-    lines: Iterable[str],
-    vocabulary_path: str | os.PathLike[str],
-    settings: TextSettings = TEXT_SETTINGS,
-) -> Corpus:
-    """Decode documents whose words are line numbers, from 0, in a file of `term count` lines."""
-    names = user_path(vocabulary_path)
-    terms = [(line.split() or [""])[0] for line in split_lines(read_text(names)[0])]
-    documents = [line.split() for line in lines]
-    for number, document in enumerate(documents, start=1):
-        for cell in document:
-            if not cell.isdecimal() or int(cell) >= len(terms):
-                raise InputError(
-                    f"Line {number} of the corpus holds {cell[:40]!r}. Expected numbers from 0 to "
-                    f"{len(terms) - 1}, one for each line of {names}."
-                )
-    tokens = np.array([int(cell) for document in documents for cell in document], np.int32)
-    return _corpus(tokens, np.cumsum([0, *map(len, documents)]), terms, settings)
-
-
-def _corpus(
-    tokens: np.ndarray, offsets: np.ndarray, terms: list[str], settings: TextSettings
-) -> Corpus:
+def counted_corpus(words: Words, settings: TextSettings, defaults: TextSettings) -> Corpus:
+    """Make every word that occurs a term. Most `settings` must be the model's `defaults`."""
+    tokens, offsets, terms = words.ids, words.offsets, words.lexicon.strings
     for name, value in vars(settings).items():
-        if name not in _SETTINGS_OF_COUNTS and value != getattr(TEXT_SETTINGS, name):
+        if name not in _SETTINGS_OF_COUNTS and value != getattr(defaults, name):
             raise InputError(f"{name} cannot change text that is already counted. Leave it out.")
     if len(set(terms)) < len(terms):
         repeated = next(term for term, n in collections.Counter(terms).items() if n > 1)
@@ -129,4 +93,4 @@ def _corpus(
         phrases=tuple(sorted((t for t in terms if " " in t), key=lambda t: -t.count(" "))),
         settings=dataclasses.replace(settings, lowercase=lowercase),
     )
-    return Corpus.of_terms(tokens, offsets, vocabulary)
+    return Corpus.without_text(tokens, offsets, vocabulary)

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Int
 
 from topic_core import limits
 from topic_core.arrays.counting import count_distinct, count_documents, count_items
-from topic_core.arrays.on_disk import Shelf
+from topic_core.arrays.on_disk import SpooledArrays
 from topic_core.arrays.spans import Span, cut_spans
 from topic_core.arrays.threads import in_parallel
 from topic_core.text.phrases.joining import Text, join, write_tokens
@@ -24,7 +24,7 @@ from topic_core.text.words.splitting import shown_terms
 from topic_core.text.words.stop_words import is_listed, mark_stop_words
 
 
-def assemble(
+def choose_terms(
     text: Text, settings: TextSettings, keep: Sequence[str], boilerplate: tuple[str, ...]
 ) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"], Vocabulary]:
     """Return the tokens, offsets and vocabulary. `keep` has a space between any two words."""
@@ -37,15 +37,15 @@ def assemble(
     worthwhile, matches_in = _choose_phrases(text, finder, len(typed), settings)
 
     spaced = pa.array(phrases, pa.large_string())
-    symbols, phrase_ids = _symbols(words.spellings, shown_terms(spaced, settings.segment))
+    symbols, phrase_ids = _symbols(words.lexicon.arrow, shown_terms(spaced, settings.segment))
 
     def symbols_in(span: Span) -> np.ndarray:
-        ids = text.own_ids(span)
+        ids = text.ids_outside_boilerplate(span)
         join(ids, matches_in(span), phrase_ids)
         return ids
 
     def counted_in(span: Span) -> tuple[np.ndarray, Matches]:
-        ids = text.own_ids(span)
+        ids = text.ids_outside_boilerplate(span)
         matches = join(ids, matches_in(span), phrase_ids)
         ids[text.repetition.in_copies(span)] = -1
         return ids, matches
@@ -55,8 +55,8 @@ def assemble(
     if settings.min_documents > 1:
         spread = count_documents(lambda s: _placed(s, counted_in(s)[0]), finder.spans, len(symbols))
         kept &= spread >= settings.min_documents
-    spellings = pa.concat_arrays([words.spellings, spaced])
-    symbol_of = np.append(np.arange(len(words.strings)), phrase_ids)
+    spellings = pa.concat_arrays([words.lexicon.arrow, spaced])
+    symbol_of = np.append(np.arange(len(words.lexicon)), phrase_ids)
     kept[_occurring(keep, spellings, symbol_of, counts)] = True
     order = np.flatnonzero(kept)
     limits.VOCABULARY.check(len(order), "The corpus")
@@ -81,9 +81,9 @@ def assemble(
 
 def _mine(text: Text, settings: TextSettings, language: Language) -> list[str]:
     words, least = text.words, settings.phrase_min_documents
-    counts = count_items(text.counted_ids, cut_spans(words.offsets), len(words.strings) + 1)[:-1]
+    counts = count_items(text.counted_ids, cut_spans(words.offsets), len(words.lexicon) + 1)[:-1]
     common = np.flatnonzero(counts >= least)
-    spelled = words.spellings.take(common)
+    spelled = words.lexicon.arrow.take(common)
     content, connector = np.zeros((2, len(counts)), bool)
     connector[common] = is_listed(spelled, language.connectors)
     joined = flags(pc.match_substring(spelled, " "))
@@ -102,11 +102,11 @@ def _choose_phrases(
     is_typed, chosen = np.arange(size) < typed, np.ones(size, bool)
 
     def find(span: Span) -> np.ndarray:
-        matches = finder.find(span, text.own_ids(span))
+        matches = finder.find(span, text.ids_outside_boilerplate(span))
         return np.append(matches.start, matches.phrase)
 
     def matches_in(span: Span) -> Matches:
-        start, phrase = shelf[number[span.start]].astype(np.int64).reshape(2, -1)
+        start, phrase = spooled[number[span.start]].astype(np.int64).reshape(2, -1)
         return Matches(start, finder.lengths[phrase], phrase).where(chosen[phrase])
 
     def counted(span: Span) -> Matches:
@@ -118,7 +118,7 @@ def _choose_phrases(
         matches = counted(span)
         return matches.phrase, span.document_at(matches.start)
 
-    shelf = Shelf(in_parallel(find, spans), np.int32)
+    spooled = SpooledArrays(in_parallel(find, spans), np.int32)
     chosen = is_typed | (count_documents(holders, spans, size) >= settings.phrase_min_documents)
     # A phrase that mostly loses to overlapping ones would take its words under the cut with it.
     wins = count_items(lambda span: without_overlaps(counted(span)).phrase, spans, size)

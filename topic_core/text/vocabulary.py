@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from topic_core.arrays.on_disk import ranges
+from topic_core.arrays.rows import ranges
 from topic_core.text.settings import TextSettings
 from topic_core.text.words import scripts
 from topic_core.text.words.languages import stem

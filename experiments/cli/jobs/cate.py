@@ -47,7 +47,7 @@ def run(request: Request) -> Outputs:
 def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Outputs:
     timer = Timer()
     with timer("label"):
-        documents = result.documents.table()
+        documents = result.documents.columns()
     return Outputs(
         summary=result.describe(options.coarse_to_fine),
         documents=documents,
@@ -69,10 +69,10 @@ def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Ou
         labelled = result.predict(texts, progress=progress)
     return Outputs(
         "\n".join(filter(None, [result.notice, str(labelled)])),
-        labelled.table(),
+        labelled.columns(),
         result.topics,
         notice=result.notice,
         seconds=timer.seconds,
-        view=lambda: result.view(texts, labelled),
+        view=lambda: result.view_of(labelled, texts),
         embed=lambda: result.embed(texts),
     )

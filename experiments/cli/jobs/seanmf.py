@@ -1,17 +1,15 @@
 """SeaNMF and DML-SeaNMF for the commands."""
 
-import collections
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import seanmf_jax
+import topic_core
 from experiments.cli.jobs import Request
 from experiments.cli.outputs import Outputs
 from topic_core import InputError, Timer, check_settings, setting
-
-_MOST_WEIGHTS = 20_000_000  # cells that documents.csv takes
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,10 +51,7 @@ def run(request: Request) -> Outputs:
     )
     timer = Timer()
     with timer("score"):
-        if request.options.all_weights:
-            documents, note = _with_weights(result.model, result.corpus)
-        else:
-            documents, note = {"label": result.labels, "confidence": result.confidence}, ""
+        documents, note = _columns(result.documents, request.options.all_weights)
         summary, metrics = result.describe() + note, result.metrics()
     return Outputs(
         summary=summary,
@@ -74,29 +69,29 @@ def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Ou
     if encoder:
         raise InputError("A SeaNMF model has no encoder. Leave out --encoder.")
 
-    from seanmf_jax.view import view
-
     timer = Timer()
     with timer("load"):
         loaded = seanmf_jax.load(model)
     with timer("label"):
-        documents, note = _with_weights(loaded, texts)
-    summary = loaded.describe(collections.Counter(documents["label"])) + note
+        labelled = loaded.predict(texts)
+    documents, note = _columns(labelled, with_weights=True)
     return Outputs(
-        summary,
+        loaded.describe(labelled) + note,
         documents,
         loaded.topics,
         seconds=timer.seconds,
-        view=lambda: view(loaded, texts, documents["label"], documents["confidence"]),
+        view=lambda: loaded.view_of(labelled, texts),
     )
 
 
-def _with_weights(model: "seanmf_jax.Model", texts: Any) -> tuple[dict[str, Any], str]:
+def _columns(labelled: "topic_core.Labelling", with_weights: bool) -> tuple[dict[str, Any], str]:
     """Return the columns of documents.csv, and a note if the weights had to be left out."""
-    if len(texts) * len(model.names) > _MOST_WEIGHTS:
-        labels, _, confidence = model.assign(texts)
-        note = "\nThere are too many weights for a CSV file. Model.transform gives them."
-        return {"label": labels, "confidence": confidence}, note
-    weights = model.transform(texts)
-    columns = {f"weight_{name}": row for name, row in zip(model.names, weights.T, strict=True)}
-    return {"label": model.labels(weights), "confidence": weights.max(axis=1), **columns}, ""
+    if not with_weights:
+        return labelled.columns(), ""
+    if labelled.weights is None:
+        return (
+            labelled.columns(),
+            "\nThere are too many weights for a CSV file. transform gives them.",
+        )
+    weights = zip(labelled.names, labelled.weights.T, strict=True)
+    return labelled.columns() | {f"weight_{name}": column for name, column in weights}, ""

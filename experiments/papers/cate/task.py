@@ -6,7 +6,6 @@ import hashlib
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from topic_core import Corpus, InputError, Mentions, TextSettings, Timer, build_
 from topic_core.categories.absent import refuse_absent
 from topic_core.categories.mentions import find_mentions, with_forms
 from topic_core.categories.names import label_key
-from topic_core.fingerprint import fingerprint
+from topic_core.fingerprint import code_fingerprint, fingerprint
 from topic_core.metrics import f1_scores
 from topic_core.settings import pop_fields
 
@@ -112,9 +111,11 @@ class Task:
         digest = hashlib.sha256()
         for text in self.texts:
             digest.update(text.encode(errors="replace") + b"\0")
-        version = [found.version for found in metadata.distributions(name="cate-jax")][:1]
+        code = code_fingerprint(
+            "topic_core", "cate_jax.entailment", "experiments.papers.cate.baselines"
+        )
         settings = {k: v for k, v in vars(self.text_settings).items() if v != vars(_PLAIN)[k]}
-        scope = (digest.hexdigest(), settings, self.corpus.vocabulary.kept, version)
+        scope = (digest.hexdigest(), settings, self.corpus.vocabulary.kept, code)
         return Cache(self.options.cache_dir, scope)
 
     @functools.cached_property
@@ -125,7 +126,9 @@ class Task:
 
     def cate_key(self, config: cate_jax.Config) -> str:
         """Name a fit of CatE in the cache. The name changes with the library's code."""
-        return fingerprint(config, self.inputs.categories)
+        return fingerprint(
+            code_fingerprint("topic_core", "cate_jax"), config, self.inputs.categories
+        )
 
     def fit(self, config: cate_jax.Config) -> cate_jax.Result:
         """Fit CatE just as experiments.run does."""
@@ -146,7 +149,7 @@ class Task:
             known = {word: term for word, term in ids if term is not None and space.trained[term]}
             return {
                 "topics": list(result.topics.values()),
-                "labels": self.numbered(result.documents.table()["label"]),
+                "labels": self.numbered(result.documents.labels),
                 "kappa": {word: float(space.specificity[term]) for word, term in known.items()},
             }
 

@@ -9,7 +9,7 @@ import scipy.sparse
 from experiments.datasets import load_dataset
 from experiments.papers.dml.options import NAMES, Options
 from topic_core import InputError
-from topic_core.text.ragged import Bags
+from topic_core.arrays.ragged import Ragged
 from topic_core.text.words.stop_words import STOP_WORDS
 
 DOCUMENTS = 1000
@@ -64,6 +64,6 @@ def _sample(dataset: str, size: int, data_dir: str) -> Sample:
     index = {term: column for column, term in enumerate(terms)}
     known = [[index[word] for word in own if word in index] for own in words]
     tokens = np.array([column for own in known for column in own], np.int32)
-    counts = Bags(tokens, np.cumsum([0, *map(len, known)]), len(terms)).counts()
+    counts = Ragged(tokens, np.cumsum([0, *map(len, known)]), len(terms)).document_term()
     labels, verified = documents.columns["label"][:size], bool(documents.source.get("verified"))
     return Sample(dataset, words[:size], labels, terms, counts[:size], counts[size:], verified)

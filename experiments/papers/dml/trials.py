@@ -13,7 +13,7 @@ from experiments.papers.dml.options import Options
 from experiments.papers.dml.sample import Sample
 from experiments.papers.extras import Unavailable, require
 from seanmf_jax.topics.coherence import paper_pmi
-from topic_core.fingerprint import fingerprint
+from topic_core.fingerprint import code_fingerprint, fingerprint
 from topic_core.metrics import topic_npmi
 
 Trial = dict[str, Any]
@@ -39,7 +39,8 @@ def trials(sample: Sample, method: str, options: Options) -> list[Trial]:
     counts = (
         array for c in (sample.counts, sample.held_out) for array in (c.data, c.indices, c.indptr)
     )
-    scope = fingerprint(sample.terms, *counts, options.topics, options.alpha, options.rounds)
+    code = code_fingerprint("topic_core", "seanmf_jax", "experiments.papers.dml")
+    scope = fingerprint(code, sample.terms, *counts, options.topics, options.alpha, options.rounds)
     cache = Cache(options.cache_dir, scope)
     return [
         cache.value(("dml", method, seed), functools.partial(compute, seed))

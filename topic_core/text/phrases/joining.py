@@ -4,17 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from jaxtyping import Int
 
 from topic_core.arrays.on_disk import Spool
 from topic_core.arrays.spans import Span
 from topic_core.arrays.threads import in_parallel
-from topic_core.text.phrases.matching import Matches, PhraseFinder, without_overlaps
-from topic_core.text.repeats.boilerplate import Repetition, find_repetition
-from topic_core.text.vocabulary import Vocabulary
-from topic_core.text.words.splitting import Words, shown_terms
+from topic_core.text.phrases.matching import Matches, without_overlaps
+from topic_core.text.repeats.boilerplate import Repetition
+from topic_core.text.words.lexicon import Words
 
 
 class Text(NamedTuple):
@@ -23,7 +20,7 @@ class Text(NamedTuple):
     words: Words
     repetition: Repetition
 
-    def own_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
+    def ids_outside_boilerplate(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
         """Return a span's ids without boilerplate."""
         ids = span.of(self.words.ids, ahead)
         ids[self.repetition.in_boilerplate(span.start, span.start + len(ids))] = -1
@@ -31,7 +28,7 @@ class Text(NamedTuple):
 
     def counted_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
         """Return a span's ids without boilerplate and copies."""
-        ids = self.own_ids(span, ahead)
+        ids = self.ids_outside_boilerplate(span, ahead)
         ids[self.repetition.in_copies(span)] = -1
         return ids
 
@@ -63,24 +60,3 @@ def write_tokens(
         tokens.append(own)
         offsets[1:][span.documents] += lengths
     return tokens.finish(), np.cumsum(offsets)
-
-
-def encode_tokens(
-    words: Words, vocabulary: Vocabulary
-) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"]]:
-    """Return the tokens and offsets that a finished vocabulary gives."""
-    documents = len(words.offsets) - 1
-    text = Text(words, find_repetition(words, np.zeros(documents, bool), vocabulary.boilerplate))
-    finder = PhraseFinder(words, vocabulary.phrases, vocabulary.kept)
-    phrases = pa.array(vocabulary.phrases, pa.large_string())
-    symbols = pa.concat_arrays([words.spellings, shown_terms(phrases, vocabulary.settings.segment)])
-    phrase_ids = len(words.strings) + np.arange(len(phrases))
-
-    def symbols_in(span: Span) -> np.ndarray:
-        ids = text.own_ids(span)
-        join(ids, finder.find(span, ids), phrase_ids)
-        return ids
-
-    terms = pa.array(vocabulary.terms, pa.large_string())
-    term_ids = pc.index_in(symbols, value_set=terms).fill_null(-1).to_numpy()
-    return write_tokens(symbols_in, finder.spans, term_ids, documents)

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
 from topic_core.arrays.counting import KeyTable
-from topic_core.arrays.on_disk import ranges, read
+from topic_core.arrays.on_disk import read
+from topic_core.arrays.rows import ranges
 from topic_core.arrays.spans import Span, cut_spans
-from topic_core.text.words.splitting import Words
+from topic_core.text.words.lexicon import Words
 
 _LOOK_AHEAD = 64
 
@@ -42,7 +43,7 @@ def word_ids(
     split = pc.split_pattern(pa.array(runs, pa.large_string()), separator)
     wanted = split.values.dictionary_encode()
     # Hashing the few wanted words is cheaper than hashing all that the corpus has.
-    index = pc.index_in(words.spellings, value_set=wanted.dictionary).fill_null(-1).to_numpy()
+    index = pc.index_in(words.lexicon.arrow, value_set=wanted.dictionary).fill_null(-1).to_numpy()
     ids = np.full(len(wanted.dictionary), -1, np.int32)
     ids[index[index >= 0]] = np.flatnonzero(index >= 0)
     return ids[wanted.indices.to_numpy()], split.offsets.to_numpy().astype(np.int64)
@@ -121,10 +122,10 @@ class PhraseFinder:
         possible = (unknown == 0) & (self.lengths > 1)
         is_typed = np.fromiter(map(set(typed).__contains__, phrases), bool, len(phrases))
         self._mined, self._typed = (
-            _Trie(ids, offsets, np.flatnonzero(possible & own), len(words.strings))
+            _Trie(ids, offsets, np.flatnonzero(possible & own), len(words.lexicon))
             for own in (~is_typed, is_typed)
         )
-        self._inner = np.zeros(len(words.strings) + 1, bool)
+        self._inner = np.zeros(len(words.lexicon) + 1, bool)
         self._inner[ids[ranges(offsets[:-1] + 1, self.lengths - 1)]] = True
         self.spans = cut_spans(words.offsets, self._next_border)
 

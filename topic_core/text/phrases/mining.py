@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from topic_core.arrays.counting import KeyTable, frequent_keys
 from topic_core.arrays.spans import Span, cut_spans
 from topic_core.text.phrases.matching import edge_keys, step, walk
-from topic_core.text.words.splitting import Words
+from topic_core.text.words.lexicon import Words
 
 LONGEST_PHRASE = 4
 # A longer phrase must hold this share of the uses of its rarer half, or it only splits that half.
@@ -97,6 +97,6 @@ def _scores(
 
 def _strongest_first(words: Words, runs: np.ndarray, scores: np.ndarray) -> list[str]:
     space = pa.scalar(" ", pa.large_string())
-    spelled = pc.binary_join_element_wise(*map(words.spellings.take, runs.T), space)
+    spelled = pc.binary_join_element_wise(*map(words.lexicon.arrow.take, runs.T), space)
     table = pa.table({"score": scores, "phrase": spelled})
     return table.sort_by([("score", "descending"), ("phrase", "ascending")])["phrase"].to_pylist()

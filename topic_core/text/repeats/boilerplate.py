@@ -1,4 +1,4 @@
-"""Text that a corpus repeats: copies of documents, and boilerplate inside different ones."""
+"""Find the long passages, such as footers, that many documents share."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,21 +7,17 @@ import numpy as np
 from jaxtyping import Bool, Int
 
 from topic_core.arrays.counting import (
-    SPREAD,
     KeyTable,
     count_distinct,
-    count_documents,
-    frequent_keys,
 )
-from topic_core.arrays.on_disk import ranges
-from topic_core.arrays.spans import Span, cut_spans
-from topic_core.arrays.threads import in_parallel
+from topic_core.arrays.rows import ranges
+from topic_core.arrays.sampling import sample_rows
+from topic_core.arrays.spans import Span
 from topic_core.text.phrases.matching import word_ids
-from topic_core.text.repeats.runs import RUN, Hasher, Runs
-from topic_core.text.words.splitting import Words
+from topic_core.text.repeats.runs import Runs
+from topic_core.text.words.lexicon import Words
 
-_SHORT_DOCUMENT = 4  # words; many people write the same "too expensive" unaided
-_SHORT_COPIES = 5  # as many as the default frequency cut asks for
+RUN = 12  # words in the shortest such passage
 _LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
 _SAMPLE_WORDS = 4_000_000
 _END_WORDS = 5_000  # a very long document gives the sample only its two ends
@@ -37,6 +33,10 @@ class Repetition:
     copies: Bool[np.ndarray, "document"]
     starts: Int[np.ndarray, "run"]
     ends: Int[np.ndarray, "run"]
+
+    @classmethod
+    def of_copies(cls, copies: Bool[np.ndarray, "document"]) -> "Repetition":
+        return cls(copies, *np.zeros((2, 0), np.int64))
 
     def in_boilerplate(self, start: int, stop: int) -> Int[np.ndarray, "covered"]:
         """Return the positions of boilerplate in a range, counted from its start."""
@@ -66,63 +66,28 @@ class Repetition:
         return notes
 
 
-def no_repetition(words: Words) -> Repetition:
-    return Repetition(np.zeros(len(words.offsets) - 1, bool), *np.zeros((2, 0), np.int64))
-
-
-def find_copies(words: Words) -> Bool[np.ndarray, "document"]:
-    """Mark each document that has the words of an earlier one, in order, apart from numbers."""
-    has_letter, spans = words.has_letter, cut_spans(words.offsets)
-    hasher = Hasher(max((span.size for span in spans), default=0))
-
-    def hash_documents(span: Span) -> tuple[np.ndarray, np.ndarray]:
-        ids = span.of(words.ids)
-        places = np.flatnonzero(has_letter.take(ids))
-        offsets = np.searchsorted(places, span.offsets)
-        sums = hasher.sums(ids.take(places))[offsets]
-        return np.diff(sums) * hasher.inverses[offsets[:-1]], np.diff(offsets).astype(np.uint64)
-
-    hashes, sizes = np.zeros((2, len(words.offsets) - 1), np.uint64)
-    for span, (hashed, size) in zip(spans, in_parallel(hash_documents, spans), strict=True):
-        hashes[span.documents] += hashed * SPREAD ** sizes[span.documents]
-        sizes[span.documents] += size
-    order = np.argsort(hashes, stable=True)
-    earlier = np.empty(len(hashes), np.int64)
-    earlier[order] = np.arange(len(order)) - np.searchsorted(hashes[order], hashes[order])
-    return (sizes > 0) & (earlier >= np.where(sizes > _SHORT_DOCUMENT, 1, _SHORT_COPIES))
-
-
 def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tuple[str, ...]:
     """Return the long runs of words that many documents share, the commonest first.
 
     A run's words are joined by tabs, since one word may hold a space.
     """
     sample = _sample(words, copies)
-    spans = cut_spans(sample.offsets)
-    runs = Runs(sample, spans)
-    keys, _ = frequent_keys(lambda span: runs.hashes(span)[1], spans, _LEAST_DOCUMENTS)
-    if not len(keys):
+    starts, run, documents = Runs(sample.ids, sample.offsets, RUN).shared(_LEAST_DOCUMENTS)
+    if not len(starts):
         return ()
-    table = KeyTable(keys)
-    found = dict(zip((s.start for s in spans), runs.find_all(table), strict=True))
-
-    def holders(span: Span) -> tuple[np.ndarray, np.ndarray]:
-        starts, run = found[span.start]
-        return run, span.document_at(starts - span.start)
-
-    starts, run = map(np.concatenate, zip(*found.values(), strict=True))
-    documents = count_documents(holders, spans, len(keys))[run]
     # A footer, with whatever word often happens to precede it, is a run too: but a much rarer one.
     commonest = documents.copy()
     for shift in range(1, RUN):
         left = np.flatnonzero(starts[shift:] - starts[:-shift] < RUN)
         for own, other in ((left, left + shift), (left + shift, left)):
             commonest[own] = np.maximum(commonest[own], documents[other])
-    good = np.flatnonzero((documents >= _LEAST_DOCUMENTS) & (commonest < _FRINGE_RATIO * documents))
+    good = np.flatnonzero(commonest < _FRINGE_RATIO * documents)
     first = np.sort(good[np.unique(run[good], return_index=True)[1]])
     opening, ends = _merge(starts[first], gap=1)
     order = np.argsort(-documents[np.searchsorted(starts, opening)], stable=True)
-    spelled = (map(words.strings.__getitem__, sample.ids[opening[i] : ends[i]]) for i in order)
+    spelled = (
+        map(words.lexicon.strings.__getitem__, sample.ids[opening[i] : ends[i]]) for i in order
+    )
     passages = tuple(map("\t".join, spelled))
     # Where nearly all is made of stock sentences, these are the text and not its frame.
     covered = _merge(starts[good], gap=RUN)
@@ -135,18 +100,16 @@ def find_repetition(
 ) -> Repetition:
     """Locate the boilerplate. A document that is little else keeps it, and counts as a copy."""
     if not boilerplate or not len(words.ids):
-        return dataclasses.replace(no_repetition(words), copies=copies)
-    ids, offsets = word_ids(words, boilerplate, "\t")
-    listed = Words([], ids, offsets, ids[:0], ids[:0])
-    spans = cut_spans(offsets)
-    keys = np.concatenate([hashes for _, hashes in map(Runs(listed, spans).hashes, spans)])
-    runs = Runs(words, cut_spans(words.offsets))
+        return Repetition.of_copies(copies)
+    listed = Runs(*word_ids(words, boilerplate, "\t"), RUN)
+    keys = np.concatenate([hashes for _, hashes in map(listed.hashes, listed.spans)])
+    runs = Runs(words.ids, words.offsets, RUN)
     found = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
     starts, ends = map(np.concatenate, zip(*found, strict=True))
     starts = np.maximum(starts, np.concatenate([[0], ends[:-1]]))  # those of two spans may overlap
     owner = np.searchsorted(words.offsets, ends - 1, side="right") - 1
     covered = np.bincount(owner, ends - starts, len(copies))
-    hollow = (covered > 0) & (np.diff(words.offsets) - covered < _LEAST_OWN_WORDS)
+    hollow = (covered > 0) & (words.lengths - covered < _LEAST_OWN_WORDS)
     return Repetition(copies | hollow, starts[~hollow[owner]], ends[~hollow[owner]])
 
 
@@ -157,8 +120,8 @@ def _merge(starts: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sample(words: Words, copies: np.ndarray) -> Words:
-    lengths, chosen = np.diff(words.offsets), words.sample(copies)
-    chosen = np.sort(chosen[np.cumsum(lengths[chosen].clip(max=2 * _END_WORDS)) <= _SAMPLE_WORDS])
+    lengths = words.lengths
+    chosen = np.sort(sample_rows(lengths.clip(max=2 * _END_WORDS) * ~copies, _SAMPLE_WORDS))
     head = lengths[chosen].clip(max=_END_WORDS)
     tail = (lengths[chosen] - head).clip(max=_END_WORDS)
     starts = np.stack([words.offsets[chosen], words.offsets[chosen + 1] - tail], axis=1)

@@ -3,11 +3,14 @@
 A corpus leaves out only long boilerplate. In short texts, a few shared words make a topic.
 """
 
+import math
+
 import numpy as np
 from jaxtyping import Bool
 
-from topic_core.arrays.counting import SPREAD
-from topic_core.text.ragged import Bags
+from topic_core.arrays.ragged import Ragged
+from topic_core.arrays.sampling import sample_rows
+from topic_core.text.repeats.runs import Runs
 
 _SEARCHED_TOKENS = 200_000
 _LEAST_DOCUMENTS = 20
@@ -20,52 +23,50 @@ _TAG_COMPANY = 3  # other terms in its documents, on average; with fewer it is w
 _TAG_SUBJECT = 0.05  # the share of those terms that may be peculiar to them
 
 
-def find_boilerplate(sample: Bags, content: Bool[np.ndarray, "vocab"]) -> Bool[np.ndarray, "vocab"]:
+def boilerplate_terms(
+    sample: Ragged, content: Bool[np.ndarray, "vocab"]
+) -> Bool[np.ndarray, "vocab"]:
     """Return the `content` terms that are tags, or mostly in wording that many documents share."""
-    stride = 1 + len(sample.tokens) // _SEARCHED_TOKENS
-    # At random, as every other text may be of one kind.
-    bags = sample.only(np.random.default_rng(0).integers(stride, size=len(sample)) == 0)
-    bags = bags.without_empty()
-    uses = np.bincount(bags.tokens, minlength=bags.num_terms)
+    rows = sample_rows(sample.lengths, _SEARCHED_TOKENS, len(sample))
+    documents = sample.only(np.isin(np.arange(len(sample)), rows)).without_empty()
+    uses = np.bincount(documents.tokens, minlength=documents.num_terms)
     needed = np.where(content, np.maximum(_MOSTLY * uses, _LEAST_DOCUMENTS), np.inf)
 
-    shared = np.any([_in_common_runs(bags, *run) for run in _RUNS.items()], axis=0)
-    found = np.bincount(bags.tokens[shared], minlength=bags.num_terms) >= needed
-    placed = _uses_in_one_place(bags) >= np.maximum(needed, _TAG_SHARE * len(bags))
+    shared = np.any([_in_common_runs(documents, *run) for run in _RUNS.items()], axis=0)
+    is_fixed = np.bincount(documents.tokens[shared], minlength=documents.num_terms) >= needed
+    placed = _uses_in_one_place(documents) >= np.maximum(needed, _TAG_SHARE * len(documents))
     if placed.any():
-        others = bags.of_terms(np.flatnonzero(content & ~found & ~placed))
-        for term in np.flatnonzero(placed & ~found):
-            found[term] = _says_nothing(bags.of_terms(np.array([term])).lengths > 0, others)
-    return found
+        others = documents.of_terms(np.flatnonzero(content & ~is_fixed & ~placed))
+        for term in np.flatnonzero(placed & ~is_fixed):
+            is_fixed[term] = _says_nothing(documents.of_terms(np.array([term])).lengths > 0, others)
+    return is_fixed
 
 
-def _in_common_runs(bags: Bags, length: int, share: float) -> Bool[np.ndarray, "token"]:
-    owners = np.repeat(np.arange(len(bags)), bags.lengths)
-    starts = np.flatnonzero(owners[length - 1 :] == owners[: 1 - length])
-    keys = np.zeros(len(starts), np.uint64)
-    for shift in range(length):
-        keys = (keys + bags.tokens[starts + shift].astype(np.uint64)) * SPREAD
-    least = max(_LEAST_DOCUMENTS, share * len(bags))
-    distinct, uses = np.unique(keys, return_counts=True)
-    frequent = np.isin(keys, distinct[uses >= least])
-    starts, runs = starts[frequent], np.searchsorted(distinct, keys[frequent])
-    holders = np.bincount(np.unique(runs * len(bags) + owners[starts]) // max(len(bags), 1))
-    covered = np.zeros(len(owners), bool)
-    covered[starts[holders[runs] >= least, None] + np.arange(length)] = True
+def _in_common_runs(documents: Ragged, length: int, share: float) -> Bool[np.ndarray, "token"]:
+    least = max(_LEAST_DOCUMENTS, math.ceil(share * len(documents)))
+    starts = Runs(documents.tokens, documents.offsets, length).shared(least).starts
+    covered = np.zeros(len(documents.tokens), bool)
+    covered[starts[:, None] + np.arange(length)] = True
     return covered
 
 
-def _uses_in_one_place(bags: Bags) -> np.ndarray:
+def _uses_in_one_place(documents: Ragged) -> np.ndarray:
     """Return how often each term is at the place, near a document's start or end, that it likes."""
     places = [
-        edge[bags.lengths > distance]
+        edge[documents.lengths > distance]
         for distance in range(_TAG_PLACES)
-        for edge in (bags.offsets[:-1] + distance, bags.offsets[1:] - 1 - distance)
+        for edge in (documents.offsets[:-1] + distance, documents.offsets[1:] - 1 - distance)
     ]
-    return np.max([np.bincount(bags.tokens[own], minlength=bags.num_terms) for own in places], 0)
+    return np.max(
+        [
+            np.bincount(documents.tokens[tokens_at], minlength=documents.num_terms)
+            for tokens_at in places
+        ],
+        0,
+    )
 
 
-def _says_nothing(tagged: Bool[np.ndarray, "document"], others: Bags) -> bool:
+def _says_nothing(tagged: Bool[np.ndarray, "document"], others: Ragged) -> bool:
     """Whether the tagged documents are like the rest, as after "- Reuters" and not "Tennis:"."""
     if others.lengths[tagged].mean() < _TAG_COMPANY:
         return False

@@ -14,10 +14,12 @@ import scipy.sparse
 import Stemmer
 from jaxtyping import Bool, Int
 
+from topic_core.arrays.sampling import SURVEYED_DOCUMENTS, sample_rows
 from topic_core.text.settings import TextSettings
+from topic_core.text.words.lexicon import Words
 from topic_core.text.words.scripts import normalise
 from topic_core.text.words.spelling import matching
-from topic_core.text.words.splitting import Words, normalise_terms
+from topic_core.text.words.splitting import normalise_terms
 from topic_core.text.words.stop_words import STOP_WORDS, is_listed
 
 # The stop words that may stand inside a phrase, as in "bank of japan". No library lists them.
@@ -97,12 +99,13 @@ def _stop_list(code: str) -> frozenset[str]:
 
 
 def _usage(words: Words, copies: np.ndarray) -> _Usage:
-    lengths, chosen = np.diff(words.offsets), words.sample(copies)
-    sizes = lengths[chosen].clip(max=max(_SAMPLE_WORDS // max(len(chosen), 1), 1000))
-    fits = np.cumsum(sizes) <= _SAMPLE_WORDS
-    sample = words.runs(words.offsets[chosen[fits]], sizes[fits])
+    sizes = words.lengths * ~copies
+    documents = np.clip(np.count_nonzero(sizes), 1, SURVEYED_DOCUMENTS)
+    sizes = sizes.clip(max=max(_SAMPLE_WORDS // documents, 1000))
+    chosen = sample_rows(sizes, _SAMPLE_WORDS)
+    sample = words.runs(words.offsets[chosen], sizes[chosen])
     used = pa.array(sample.ids).dictionary_encode()
-    lower = pc.utf8_lower(words.spellings.take(used.dictionary)).dictionary_encode()
+    lower = pc.utf8_lower(words.lexicon.arrow.take(used.dictionary)).dictionary_encode()
     ids, size = lower.indices.to_numpy()[used.indices.to_numpy()], len(lower.dictionary)
     inner = sample.attached & ~np.roll(sample.capital, 1)
     entries = (np.ones(len(ids), np.float32), ids.copy(), sample.offsets)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import regex
 from jaxtyping import Bool, Int
 
-from topic_core.arrays.on_disk import ranges
+from topic_core.arrays.rows import ranges
 from topic_core.text.words.scripts import normalise
 
 _PIECE = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"

@@ -1,10 +1,9 @@
-"""Documents as words.
+"""Split documents into words.
 
 Each batch is split alone, with its own numbering of the words. The numberings are then merged, so
 that a word's id is its place in the order of first use, whatever the batches were.
 """
 
-import dataclasses
 import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,63 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
-from topic_core.arrays.on_disk import Spool, gather, ranges
+from topic_core.arrays.on_disk import Spool
+from topic_core.arrays.rows import ranges
 from topic_core.arrays.threads import in_parallel
 from topic_core.text.words import scripts
 from topic_core.text.words.batches import Piece, bounded_pieces, text_batches
-from topic_core.text.words.spelling import matching, spell_chunks
+from topic_core.text.words.lexicon import Lexicon, Words
+from topic_core.text.words.spelling import spell_chunks
 
-WORD_ARRAYS = ("ids", "offsets", "attached", "capital")  # the fields of `Words` that are arrays
 _MERGE_STRINGS = 1_000_000
-_SAMPLE_DOCUMENTS = 20_000
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Words:
-    """Every word of a corpus in order, before phrases and the frequency cut.
-
-    The arrays by position are read-only memory maps when they are large.
-    """
-
-    strings: list[str]
-    ids: Int[np.ndarray, "position"]
-    offsets: Int[np.ndarray, "document+1"]
-    attached: Bool[np.ndarray, "position"]  # only white space lies between it and the word before
-    capital: Bool[np.ndarray, "position"]  # written like "Paris"
-    cache_key: str = dataclasses.field(default="", kw_only=True)  # set if the text is cached
-
-    @functools.cached_property
-    def spellings(self) -> pa.Array:
-        """`strings` in Arrow."""
-        return pa.array(self.strings, pa.large_string())
-
-    @functools.cached_property
-    def has_letter(self) -> Bool[np.ndarray, "string"]:
-        return matching(self.spellings, r"\pL")
-
-    def text(self, document: int, most: int | None = None) -> str:
-        """Return a document's words, or the first `most`, without punctuation."""
-        start, end = self.offsets[document : document + 2]
-        return " ".join(map(self.strings.__getitem__, self.ids[start:end][:most].tolist()))
-
-    def sample(self, copies: Bool[np.ndarray, "document"]) -> Int[np.ndarray, "chosen"]:
-        """Return documents that have words and are no copies, in a random order that is fixed."""
-        usable = np.flatnonzero(~copies & (np.diff(self.offsets) > 0))
-        return np.random.default_rng(0).permutation(usable)[:_SAMPLE_DOCUMENTS]
-
-    def take(self, documents: Int[np.ndarray, "chosen"]) -> "Words":
-        """Return these documents, in memory."""
-        starts = self.offsets[documents]
-        return self.runs(starts, self.offsets[documents + 1] - starts)
-
-    def runs(self, starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> "Words":
-        """Return these runs of words as documents, in memory."""
-        ids, attached, capital = (
-            gather(array, starts, sizes) for array in (self.ids, self.attached, self.capital)
-        )
-        chosen = Words(self.strings, ids, np.append(0, np.cumsum(sizes)), attached, capital)
-        vars(chosen).update({name: x for name, x in vars(self).items() if name not in vars(chosen)})
-        return chosen
 
 
 class _Split(NamedTuple):
@@ -119,9 +70,7 @@ def split_batches(batches: Iterable[pa.Array], lowercase: bool, segment: bool) -
             else:
                 lengths.append(part.lengths)
     offsets = np.cumsum(np.concatenate(lengths))
-    words = Words(strings.to_pylist(), ids.finish(), offsets, attached.finish(), capital.finish())
-    vars(words)["spellings"] = strings
-    return words
+    return Words(Lexicon(strings), ids.finish(), offsets, attached.finish(), capital.finish())
 
 
 def _split(piece: Piece, lowercase: bool, segment: bool) -> _Split:
@@ -150,7 +99,7 @@ def normalise_terms(
 ) -> list[str]:
     """Spell terms as the vocabulary does: `New_York` and `New  York` become `new york`."""
     words = split_words(terms, lowercase, segment)
-    split = pa.LargeListArray.from_arrays(words.offsets, words.spellings.take(words.ids))
+    split = pa.LargeListArray.from_arrays(words.offsets, words.lexicon.arrow.take(words.ids))
     return shown_terms(
         pc.binary_join(split, pa.scalar(" ", pa.large_string())), segment
     ).to_pylist()

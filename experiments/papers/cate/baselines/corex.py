@@ -20,7 +20,9 @@ def anchored_corex(
 ) -> Float[np.ndarray, "vocab category"]:
     """Return the mutual information of each anchored topic with the terms that speak for it."""
     model = require("corextopic.corextopic").Corex(topics, max_iter=ITERATIONS, seed=seed)
-    present = scipy.sparse.csr_matrix(text.bags() > 0, dtype=np.float64)
+    present = scipy.sparse.csr_matrix(
+        text.content.without_empty().document_term() > 0, dtype=np.float64
+    )
     # The package starts a topic from the mean of its anchors, which many rare ones would dilute.
     anchors = [
         np.union1d(found.seeds, found.terms[np.argmax(text.counts[found.terms])]).tolist()

@@ -23,7 +23,7 @@ _HIDDEN = 200
 
 
 class Batch(NamedTuple):
-    """Bags of words as entries, padded with counts of 0."""
+    """Ragged of words as entries, padded with counts of 0."""
 
     means: Float[Array, "document dim"]
     documents: Int[Array, "entry"]
@@ -62,7 +62,9 @@ def etm_uses(
     """Return how often each topic is expected to use each term."""
     known = np.flatnonzero(text.counts)
     vectors = word_vectors[known]
-    batches = _batches(text.bags()[:, known], vectors, np.random.default_rng(seed))
+    batches = _batches(
+        text.content.without_empty().document_term()[:, known], vectors, np.random.default_rng(seed)
+    )
     model, key = Model(topics), jax.random.key(seed, impl="unsafe_rbg")
 
     def sampled_loss(parameters: Any, batch: Batch, step: Array) -> Array:
@@ -76,7 +78,7 @@ def etm_uses(
     outputs: Any = model.apply(learned, np.concatenate(batches.means), vectors)
     joint = np.asarray(outputs[2] * nn.softmax(outputs[0]).mean(0))
     uses = np.zeros((len(text.terms), topics), np.float32)
-    uses[known] = joint * len(text.tokens)
+    uses[known] = joint * len(text.content.tokens)
     return uses
 
 

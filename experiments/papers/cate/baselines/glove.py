@@ -39,7 +39,7 @@ def loss(
 def glove_vectors(text: Text, config: Config, epochs: int) -> Float[np.ndarray, "vocab dim"]:
     """Return the sum of each term's two vectors. A neighbour at distance d counts 1 / d."""
     size, random = len(text.terms), np.random.default_rng(config.seed)
-    pairs = text.contexts(text.tokens, size, 1 / np.arange(1, config.window + 1)).tocoo()
+    pairs = text.contexts(text.content.tokens, size, 1 / np.arange(1, config.window + 1)).tocoo()
     count = max(-(-pairs.nnz // _BATCH_PAIRS), _LEAST_BATCHES)
     order = np.resize(random.permutation(pairs.nnz), (count, -(-pairs.nnz // count)))
     tables = random.uniform(-0.5, 0.5, (2, size, config.dimension)) / config.dimension

@@ -36,7 +36,7 @@ def assign_topics(
 def topic_uses(
     text: Text, assigned: Int[np.ndarray, "token"], topics: int
 ) -> Float[np.ndarray, "vocab topic"]:
-    cells = text.tokens.astype(np.int64) * topics + assigned
+    cells = text.content.tokens.astype(np.int64) * topics + assigned
     return np.bincount(cells, minlength=len(text.terms) * topics).reshape(-1, topics).astype("f4")
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Float
 
 from cate_jax import Config
+from cate_jax.embedding.space import name_vectors
 from cate_jax.entailment.baselines import gensim_vectors
-from cate_jax.selection.candidates import name_vectors
 from experiments.papers.cache import Cache
 from experiments.papers.cate.baselines import bert, corex, etm, glove, lda, twe
 from experiments.papers.cate.baselines.text import Text

@@ -10,6 +10,7 @@ from jaxtyping import Bool, Float, Int
 
 from cate_jax.entailment.baselines import Sentences
 from topic_core import Corpus, Mentions
+from topic_core.arrays.ragged import Ragged
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -33,24 +34,13 @@ class Text:
         return Sentences(self.corpus, self.used)
 
     @functools.cached_property
-    def tokens(self) -> Int[np.ndarray, "token"]:
-        return self.corpus.tokens[self.used[self.corpus.tokens]]
-
-    @functools.cached_property
-    def documents(self) -> Int[np.ndarray, "token"]:
-        """The document that each token is in."""
-        numbers = np.repeat(np.arange(len(self.corpus), dtype=np.int32), self.corpus.lengths)
-        return numbers[self.used[self.corpus.tokens]]
+    def content(self) -> Ragged:
+        """The documents, in the `used` terms alone."""
+        return self.corpus.where(self.used[self.corpus.tokens])
 
     @functools.cached_property
     def counts(self) -> Int[np.ndarray, "vocab"]:
-        return np.bincount(self.tokens, minlength=len(self.terms))
-
-    def bags(self) -> scipy.sparse.csr_array:
-        """Return the counts of terms in each document that has any."""
-        entries = (np.ones(len(self.tokens), np.float32), (self.documents, self.tokens))
-        bags = scipy.sparse.csr_array(entries, shape=(len(self.corpus), len(self.terms)))
-        return bags[np.diff(bags.indptr) > 0]
+        return np.bincount(self.content.tokens, minlength=len(self.terms))
 
     def contexts(
         self, marks: Int[np.ndarray, "token"], kinds: int, weights: Float[np.ndarray, "distance"]
@@ -59,11 +49,12 @@ class Text:
 
         A term at distance d counts `weights[d - 1]`.
         """
+        tokens, documents = self.content.tokens, self.content.token_documents()
         total = scipy.sparse.csr_array((kinds, len(self.terms)), dtype=np.float32)
         for distance, weight in enumerate(weights, 1):
-            left = np.flatnonzero(self.documents[:-distance] == self.documents[distance:])
+            left = np.flatnonzero(documents[:-distance] == documents[distance:])
             centres, neighbours = np.r_[left, left + distance], np.r_[left + distance, left]
             values = np.full(len(centres), weight, np.float32)
-            places = (marks[centres], self.tokens[neighbours])
+            places = (marks[centres], tokens[neighbours])
             total += scipy.sparse.csr_array((values, places), shape=total.shape)
         return total

@@ -54,7 +54,7 @@ LABELLING: dict[str, Any] = {
     "margin_weight": 0.0,
     "spelled_power": 1000.0,
     "lack_weight": 0.0,
-    "student_penalty": 3.0,
+    "classifier_penalty": 3.0,
     "confidence_scale": 1.0,
     "pure_enough": 1.0,
     "closeness_weight": 0.0,
