@@ -59,7 +59,7 @@ def main(arguments: Sequence[str]) -> None:
     text = dataclasses.replace(job.TEXT_SETTINGS, **take_settings(values, TextSettings))
     options = dataclasses.replace(job.OPTIONS, **take_settings(values, job.OPTIONS))
     if values:
-        owners = [name for name, own in jobs.items() if values.keys() & vars(own.CONFIG).keys()]
+        owners = [name for name, other in jobs.items() if values.keys() & vars(other.CONFIG).keys()]
         hint = f"Did you mean --config={owners[0]}?" if owners else "--help lists its own."
         raise InputError(f"{run.model} has no setting {', '.join(values)}. {hint}")
     if files.corpus and getattr(options, "saved_model", ""):

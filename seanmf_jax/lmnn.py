@@ -64,10 +64,9 @@ class Result:
     def transform(self, samples: Any) -> Any:
         """Return X L'. A DataFrame keeps its index, and under a diagonal L sparse stays sparse."""
         metric = scipy.sparse.diags_array(self.metric) if self.metric.ndim == 1 else self.metric.T
-        moved = _as_rows(samples) @ metric
         if hasattr(samples, "iloc"):
-            return type(samples)(moved, index=samples.index, columns=samples.columns)
-        return moved
+            return type(samples)(_as_rows(samples) @ metric, samples.index, samples.columns)
+        return samples @ metric
 
 
 def prepare(

@@ -231,12 +231,13 @@ def test_x64_works_and_no_global_setting_changes(package, themed, tiny_encoder, 
     code = f"""
         import csv, os, jax, numpy, topic_core
         def settings():
-            return csv.field_size_limit(), dict(jax.config.values), numpy.geterr(), numpy.random.get_state()[1][:9].tolist()
+            random = numpy.random.get_state()[1].tolist()
+            return csv.field_size_limit(), numpy.geterr(), random, dict(jax.config.values)
         before = settings()
         assert len(topic_core.read_documents({str(tmp_path / "long.csv")!r}).texts[0]) == 500_000
         print(json.dumps([fit(**more).documents.labels for more in {more}]))
         after = settings()
-        assert before[1].items() <= after[1].items() and (before[0], before[2:]) == (after[0], after[2:])
+        assert before[:3] == after[:3] and before[3].items() <= after[3].items()
     """
     for labels in json.loads(in_a_fresh_process(package, themed, code, JAX_ENABLE_X64="1")):
         assert np.mean(np.array(labels) == themed.themes) > 0.9

@@ -2,7 +2,6 @@
 
 import ast
 import graphlib
-import os
 import re
 import subprocess
 import sys
@@ -58,8 +57,8 @@ def between_folders(graph):
     """Replace each import by one between the two entries of the folder that holds both ends."""
     folded = {}
     for source, target in ((s.split("."), t.split(".")) for s in graph for t in graph[s]):
-        depth = len(os.path.commonprefix([source, target])) + 1
-        if depth <= min(len(source), len(target)):
+        differing = (n for n, (a, b) in enumerate(zip(source, target, strict=False), 1) if a != b)
+        if depth := next(differing, 0):
             folded.setdefault(".".join(source[:depth]), set()).add(".".join(target[:depth]))
     return folded
 

@@ -25,7 +25,7 @@ def test_cate(folder, themed, tiny_encoder):
 def test_seanmf(folder):
     model = seanmf_jax.load(folder / "seanmf")
     for text, label in zip(TEXTS, model.predict(TEXTS), strict=True):
-        assert set(text.split()) & set(model.top_terms()[label])
+        assert set(text.split()) & set(model.topics[label])
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def compile_programs(
     start = _starter(sizes, config, mesh).trace(0)
     everywhere = NamedSharding(mesh, PartitionSpec())
     state, key = jax.tree.map(
-        lambda own: jax.ShapeDtypeStruct(own.shape, own.dtype, sharding=everywhere), start.out_info
+        lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=everywhere),
+        start.out_info,
     )
     with ThreadPoolExecutor(1) as pool:  # XLA compiles one program while Python traces the other
         compiled_start = pool.submit(start.lower().compile)

@@ -27,10 +27,10 @@ def topic_gradients(
     """Return the gradients in the vectors of terms and categories, and the first's radial part."""
 
     def gradients(vectors: Array, categories: Array) -> tuple[Array, ...]:
-        found = jax.grad(topic_loss, (0, 1))(
+        unscaled = jax.grad(topic_loss, (0, 1))(
             vectors, categories, terms >= 0, config.topic_sharpness
         )
-        of_terms, of_categories = (topic_weight(batch, config) * part for part in found)
+        of_terms, of_categories = (topic_weight(batch, config) * part for part in unscaled)
         return of_terms, of_categories, jnp.sum(of_terms * vectors, axis=-1)
 
     def zeros(vectors: Array, categories: Array) -> tuple[Array, ...]:
@@ -53,14 +53,14 @@ def text_gradients(
     """Return the gradients in u, v and d, by slot, and the loss per word of the first groups."""
     words, contexts, documents = touched
     split = jax.tree.map(lambda ids: ids.reshape(pieces, -1, *ids.shape[1:]), batch)
-    own, devices = (jax.lax.axis_index(axis), jax.lax.axis_size(axis)) if axis else (0, 1)
+    device, devices = (jax.lax.axis_index(axis), jax.lax.axis_size(axis)) if axis else (0, 1)
 
     def probe(*inputs: Any) -> Array:
         vectors, part = jax.tree.map(lambda table: table[:_PROBED_GROUPS], inputs)
         return jnp.stack([text_loss(vectors, part, config), jnp.sum(part.words >= 0)])
 
     def cut(turn: Any) -> Batch:
-        return jax.tree.map(lambda ids: ids[turn * devices + own], split)
+        return jax.tree.map(lambda ids: ids[turn * devices + device], split)
 
     # Each turn cuts the next one's piece. XLA would fuse its own into, and slow, every kernel.
     def add_piece(turn: Any, carry: tuple[Batch, Any]) -> tuple[Batch, Any]:

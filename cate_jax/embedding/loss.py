@@ -90,8 +90,8 @@ def topic_loss(
     """
     logits = sharpness * jnp.einsum("ctd,kd->ctk", term_vectors, category_vectors)
     logits = jnp.where(present.any(1), logits, -1e9)  # a category with no term is padding
-    own = jnp.eye(len(category_vectors))[:, None, :] * present[..., None]
-    return -jnp.sum(own * jax.nn.log_softmax(logits))
+    is_own = jnp.eye(len(category_vectors))[:, None, :] * present[..., None]
+    return -jnp.sum(is_own * jax.nn.log_softmax(logits))
 
 
 def global_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
@@ -101,10 +101,10 @@ def global_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
     """
     groups, size = batch.documents.shape
     slots = batch.slots.reshape(groups, -1, 1)
-    own = slots == jnp.arange(size)
-    weights = ((slots >= 0) & (slots < size)) * jnp.where(own, 1, config.negatives / (size - 1))
+    is_own = slots == jnp.arange(size)
+    weights = ((slots >= 0) & (slots < size)) * jnp.where(is_own, 1, config.negatives / (size - 1))
     logits = _group_logits(rows, rows.documents, config)
-    return jnp.sum(weights * _softplus(jnp.where(own, -logits, logits)))
+    return jnp.sum(weights * _softplus(jnp.where(is_own, -logits, logits)))
 
 
 def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:

@@ -61,10 +61,12 @@ def from_contexts(
 ) -> Float[np.ndarray, "vocab"]:
     shares = _sampled_shares(passages.corpus.vocabulary.counts * trained)
     contexts = _count_around(passages, trained, _WINDOW, shares)
-    own = np.log(context_concentration(contexts, word_vectors))
+    concentration = np.log(context_concentration(contexts, word_vectors))
     # A few contexts always look concentrated, so by its own alone a rare general word ("artefact")
     # seems narrower than a common specific one ("car"). Terms used in the same way correct that.
-    pooled = _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * mean_over_peers(contexts, own)
+    pooled = _OWN_WEIGHT * concentration + (1 - _OWN_WEIGHT) * mean_over_peers(
+        contexts, concentration
+    )
     return (np.exp(pooled) * trained).astype(np.float32)
 
 
@@ -101,8 +103,8 @@ def _count_around(
         centres, pairs = np.flatnonzero(lots < shares[tokens]), []
         for distance in (*range(-window, 0), *range(1, window + 1)):
             near = centres + distance  # past either end lies the padding
-            own = centres[used[near] & (documents[near] == documents[centres])]
-            pairs.append(np.stack([tokens[own], tokens[own + distance]]))
+            paired = centres[used[near] & (documents[near] == documents[centres])]
+            pairs.append(np.stack([tokens[paired], tokens[paired + distance]]))
         return np.hstack(pairs)
 
     rows, columns = np.hstack(list(passages.map(pairs_in)))

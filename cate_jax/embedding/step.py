@@ -130,7 +130,7 @@ def step(
     )
     inputs = (optimisers.by_table(), parameters, state.optimiser_states, touched, gradients)
     tables, states = zip(*map(update_rows, *inputs), strict=True)
-    scratch = tuple(own.slot_of for own in touched[:3])
+    scratch = tuple(table.slot_of for table in touched[:3])
     return State(Parameters._make(tables), states, state.step + 1, loss, scratch)
 
 

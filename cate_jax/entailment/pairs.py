@@ -84,10 +84,10 @@ def filled_rows(path: Path, column: str) -> list[Row]:
 def _find_columns(first_row: Row) -> tuple[list[int], bool, bool]:
     """Return the pair's columns, whether the row is a header, and whether it tells direction."""
     for patterns in _HEADERS:
-        found = [
+        places = [
             [at for at, cell in enumerate(first_row) if pattern.fullmatch(column_key(cell))]
             for pattern in patterns
         ]
-        if all(len(columns) == 1 for columns in found):
-            return [columns[0] for columns in found], True, patterns is _HEADERS[0]
+        if all(len(columns) == 1 for columns in places):
+            return [columns[0] for columns in places], True, patterns is _HEADERS[0]
     return [at for at, cell in enumerate(first_row) if cell][:2], False, False

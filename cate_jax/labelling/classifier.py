@@ -103,8 +103,8 @@ def _label(
 
 def lift(weights: np.ndarray) -> np.ndarray:
     """Return each category's weights less the mean one's. A lone category has `in_scope`'s."""
-    own = weights[:, :-1]
-    return own - own.mean(1, keepdims=True) if own.shape[1] > 1 else weights[:, -1:]
+    logits = weights[:, :-1]
+    return logits - logits.mean(1, keepdims=True) if logits.shape[1] > 1 else weights[:, -1:]
 
 
 def _deciding_terms(

@@ -85,8 +85,8 @@ def fit(
         raise InputError("Training diverged. Lower pretrain_rate and self_training_rate.")
     return Result(
         keywords={
-            category.name: [vocabulary.terms[term] for term in terms[found]]
-            for category, found in zip(named, keywords, strict=True)
+            category.name: [vocabulary.terms[term] for term in terms[words]]
+            for category, words in zip(named, keywords, strict=True)
         },
         probabilities=probabilities,
         pretrained_probabilities=pretrained,

@@ -59,9 +59,9 @@ def _forward(kernel: Array, word_vectors: Array, documents: Array) -> tuple[Arra
     rows = jnp.pad(documents + 1, ((0, -len(documents) % _GROUP), (0, width)))
     order = jnp.argsort(jnp.sum(rows > 0, axis=1))
     groups = rows[order].reshape(-1, _GROUP, rows.shape[1]).transpose(0, 2, 1)
-    found = jax.lax.map(functools.partial(_strongest_windows, responses), groups)
+    windows = jax.lax.map(functools.partial(_strongest_windows, responses), groups)
     back = jnp.argsort(order)[: len(documents)]
-    scores, starts = (part.reshape(-1, filters)[back] for part in found)
+    scores, starts = (part.reshape(-1, filters)[back] for part in windows)
     places = starts + jnp.arange(width)[:, None, None]
     return scores, (vectors, rows[jnp.arange(len(documents))[:, None], places])
 

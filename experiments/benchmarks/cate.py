@@ -70,7 +70,7 @@ def _peers(
     lines = (" ".join(joined[t] for t in corpus.tokens[a:b].tolist()) for a, b in spans if b > a)
     (folder / "text").write_text("\n".join(lines) + "\n", encoding="utf-8")
     index = corpus.vocabulary.index
-    lines = (" ".join(joined[index[term]] for term in own if term in index) for own in seeds)
+    lines = (" ".join(joined[index[term]] for term in terms if term in index) for terms in seeds)
     (folder / "names").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -27,7 +27,9 @@ def run(options: BenchmarkOptions) -> Iterator[dict[str, Any]]:
     texts, names = list(inputs.documents.texts), [category.name for category in inputs.categories]
     ours = load_encoder(ENGLISH)
     # Only texts that both read whole, in one piece.
-    lengths = [len(own) for own in ours.checkpoint.tokenizer.encode_batch(texts[:_TIMED_TEXTS])]
+    lengths = [
+        len(encoding) for encoding in ours.checkpoint.tokenizer.encode_batch(texts[:_TIMED_TEXTS])
+    ]
     short = [at for at, length in enumerate(lengths) if length <= ours.piece_tokens]
     timed, tokens = [texts[at] for at in short], sum(lengths[at] for at in short)
     our_rate = tokens / _seconds(ours.encode, timed, options.repeats)

@@ -36,7 +36,9 @@ def _write_corpus(options: BenchmarkOptions, path: Path, words: int) -> list[str
     write_resampled(inputs.documents.texts, path, words, max(words // _DOCUMENT_WORDS, 1))
     with path.open(encoding="utf-8") as file:
         start = f" {' '.join(file.read(10**7).lower().split())} "
-    return [own.name for own in inputs.categories if f" {own.name.lower()} " in start]
+    return [
+        category.name for category in inputs.categories if f" {category.name.lower()} " in start
+    ]
 
 
 def _commands(folder: Path, names: list[str], topics: int, again: bool) -> Iterator[dict[str, Any]]:

@@ -46,13 +46,13 @@ def write_resampled(
     step = max(documents * _BLOCK_WORDS // words, 1)
     with Path(path).open("wb") as file:
         for first in range(0, documents, step):
-            own = bounds[first : first + step + 1] - bounds[first]
-            owner = np.repeat(np.arange(len(own) - 1), np.diff(own))
-            places = ((offsets[models[first : first + step]] - own[:-1])[owner]) + np.arange(
-                own[-1]
+            local = bounds[first : first + step + 1] - bounds[first]
+            owner = np.repeat(np.arange(len(local) - 1), np.diff(local))
+            places = ((offsets[models[first : first + step]] - local[:-1])[owner]) + np.arange(
+                local[-1]
             )
             places %= len(text)
-            places = places[_reordering(opens_run[places], own, owner, random)]
+            places = places[_reordering(opens_run[places], local, owner, random)]
 
             ids = text[places]
             unread = max(len(text) - bounds[first], 0)
@@ -62,13 +62,15 @@ def write_resampled(
             coined = pc.binary_join_element_wise(old.field("head"), endings, old.field("tail"), "")
             ids[new] = len(spellings) + np.arange(len(new))
             written = pa.concat_arrays([spellings, coined]).take(ids)
-            lines = pc.binary_join(pa.ListArray.from_arrays(own, written), " ")
+            lines = pc.binary_join(pa.ListArray.from_arrays(local, written), " ")
             file.write("\n".join([*lines.to_pylist(), ""]).encode())
 
 
 def heaps_exponent(words: Int[np.ndarray, "position"]) -> float:
     """Return β in V = K·n^β, from the distinct words in a quarter of the text and in all of it."""
-    quarter, whole = (len(np.unique(own)) for own in (words[: len(words) // 4], words))
+    quarter, whole = (
+        len(np.unique(sample_words)) for sample_words in (words[: len(words) // 4], words)
+    )
     return float(np.clip(np.log(whole / max(quarter, 1)) / np.log(4), 0.05, 0.9))
 
 

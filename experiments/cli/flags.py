@@ -64,9 +64,10 @@ def _converted(value: Any, field: dataclasses.Field[Any]) -> Any:
         return "".join(f"{entry}\n" for entry in value)
     if field.type is str and isinstance(value, dict):  # a table of names and their seeds
         seeds = (
-            " | ".join(map(str, own)) if isinstance(own, list) else own for own in value.values()
+            " | ".join(map(str, seeds_of)) if isinstance(seeds_of, list) else seeds_of
+            for seeds_of in value.values()
         )
-        return "".join(f"{name}: {own}\n" for name, own in zip(value, seeds, strict=True))
+        return "".join(f"{name}: {seeds_of}\n" for name, seeds_of in zip(value, seeds, strict=True))
     for kind in typing.get_args(field.type) or (field.type,):
         if kind in (int, float) and isinstance(value, str):
             try:

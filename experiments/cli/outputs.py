@@ -80,7 +80,9 @@ def environment() -> dict[str, Any]:
     import jax
 
     packages = ("cate-jax", "jax", "jaxlib", "optax", "numpy")
-    versions = {p: found.version for p in packages for found in metadata.distributions(name=p)}
+    versions = {
+        p: distribution.version for p in packages for distribution in metadata.distributions(name=p)
+    }
     return {
         "versions": {"python": platform.python_version(), **versions},
         "device": jax.devices()[0].device_kind,

@@ -44,9 +44,9 @@ def named_labels(labels: Sequence[str], label_values: str) -> list[str]:
         for value in entry.seeds:
             if names.setdefault(label_key(value), entry.name) != entry.name:
                 raise InputError(f"--label_values gives the label {value!r} to two categories.")
-    counted = {label: {label_key(names.get(v, v)) for v in own} for label, own in values.items()}
+    counted = {label: {label_key(names.get(v, v)) for v in keys} for label, keys in values.items()}
     spelled = {label_key(name): name for name in names.values()}
     single = {
-        label: spelled.get(min(own), label) for label, own in counted.items() if len(own) == 1
+        label: spelled.get(min(keys), label) for label, keys in counted.items() if len(keys) == 1
     }
     return [single.get(label, label) for label in labels]

@@ -51,13 +51,13 @@ def _find(paths: Sequence[PurePath], names_file: str) -> dict[str, PurePath]:
     """Find the task's files by name. Both data sets use the same names for text and labels, so
     those must lie beside the category names, or else be the only ones under their folder."""
     for names in sorted(path for path in paths if path.name == names_file):
-        found = {names_file: names}
+        files = {names_file: names}
         for name in (_TEXT, _LABELS):
             near = [path for path in paths if path.name == name and names.parent in path.parents]
             near = [path for path in near if path.parent == names.parent] or near
-            found |= {name: near[0]} if len(near) == 1 else {}
-        if _TEXT in found:
-            return found
+            files |= {name: near[0]} if len(near) == 1 else {}
+        if _TEXT in files:
+            return files
     return {}
 
 

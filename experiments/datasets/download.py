@@ -35,8 +35,8 @@ class Archive:
         header = f"blob {path.stat().st_size}\0".encode()
         digest = hashlib.sha256() if self.sha256 else hashlib.sha1(header)
         with path.open("rb") as file:
-            found = hashlib.file_digest(file, lambda: digest).hexdigest()
-        return found == (self.sha256 or self.blob_id)
+            actual = hashlib.file_digest(file, lambda: digest).hexdigest()
+        return actual == (self.sha256 or self.blob_id)
 
 
 def data_folder(dataset: str, data_dir: str) -> Path:

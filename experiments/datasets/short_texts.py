@@ -13,9 +13,9 @@ def source_lines(
     files: Sequence[Archive], folder: Path, encoding: str
 ) -> tuple[list[list[str]], dict[str, Any]]:
     """Return each file's lines, and where they came from. A user's copy may be in any encoding."""
-    found = [obtain(file, folder) for file in files]
-    lines = [split_lines(read_text(path, encoding if ours else None)[0]) for path, ours in found]
-    return lines, {"path": str(folder), "verified": all(ours for _, ours in found)}
+    obtained = [obtain(file, folder) for file in files]
+    lines = [split_lines(read_text(path, encoding if ours else None)[0]) for path, ours in obtained]
+    return lines, {"path": str(folder), "verified": all(ours for _, ours in obtained)}
 
 
 def documents(

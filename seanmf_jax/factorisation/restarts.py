@@ -62,10 +62,10 @@ def factorise(
             layout.split(matrix), float(config.sparsity) or None, layout.share(allowed)
         )
     runs = _Runs(problem, allowed.shape, config, layout, keep, monitor)
-    found, kept = runs.best_start(anchors) if start is None else runs.solve_from(start[None])
+    solution, kept = runs.best_start(anchors) if start is None else runs.solve_from(start[None])
     for attempt in range(_REPAIRS + 1):
-        terms = np.asarray(found.terms)[:num_terms, :num_topics]
-        grams = [terms.T @ terms, np.asarray(found.column_gram)[:num_topics, :num_topics]]
+        terms = np.asarray(solution.terms)[:num_terms, :num_topics]
+        grams = [terms.T @ terms, np.asarray(solution.column_gram)[:num_topics, :num_topics]]
         sizes = np.diag(grams[0]) * np.diag(grams[1])
         faulty = _empty_or_repeated(grams, sizes, len(anchors))
         if not faulty.any():
@@ -76,12 +76,15 @@ def factorise(
                 f"The corpus fills only {num_topics - faulty.sum()} distinct topics, "
                 f"not {num_topics}. {advice}"
             )
-        found, kept = runs.solve_from(_reseeded(matrix, found, faulty, allowed)[None])
+        solution, kept = runs.solve_from(_reseeded(matrix, solution, faulty, allowed)[None])
 
     order = np.argsort(-np.where(np.arange(num_topics) < len(anchors), np.inf, sizes), stable=True)
     terms = np.take(terms / np.sqrt(np.diag(grams[0])), order, axis=1)
-    losses = squared_norm(matrix) / 2 - np.asarray(found.gains, np.float64)[: int(found.iterations)]
-    result = Factorisation(terms, np.sqrt(sizes[order]), losses, bool(found.converged))
+    losses = (
+        squared_norm(matrix) / 2
+        - np.asarray(solution.gains, np.float64)[: int(solution.iterations)]
+    )
+    result = Factorisation(terms, np.sqrt(sizes[order]), losses, bool(solution.converged))
     return result, kept.take(order, axis=1)
 
 
@@ -106,8 +109,10 @@ class _Runs:
         batch_size = max(1, _BATCH_ENTRIES // (self.layout.columns * self.layout.width))
         for first in range(0, remaining, batch_size):
             batch = random.random((min(batch_size, remaining - first), *self.shape), np.float32)
-            found = self.solve_from(np.stack([anchored_start(terms, anchors) for terms in batch]))
-            best = max(best or found, found, key=lambda s: s[0].gains[s[0].iterations - 1])
+            solution = self.solve_from(
+                np.stack([anchored_start(terms, anchors) for terms in batch])
+            )
+            best = max(best or solution, solution, key=lambda s: s[0].gains[s[0].iterations - 1])
         assert best is not None
         return best
 
@@ -175,13 +180,13 @@ def _empty_or_repeated(
 
 def _reseeded(
     matrix: Rows,
-    found: steps.Summary,
+    summary: steps.Summary,
     faulty: Bool[np.ndarray, "topic"],
     allowed: Bool[np.ndarray, "term topic"],
 ) -> Float[np.ndarray, "term topic"]:
     """Return W with each faulty topic moved to one of the terms that are explained worst."""
-    terms = np.array(found.terms[: len(allowed), : len(faulty)])
-    residuals = (matrix * matrix).sum(axis=1) - found.explained[: len(allowed)]
+    terms = np.array(summary.terms[: len(allowed), : len(faulty)])
+    residuals = (matrix * matrix).sum(axis=1) - summary.explained[: len(allowed)]
     for topic in np.flatnonzero(faulty):
         worst = np.where(allowed[:, topic], residuals, -np.inf).argmax()
         terms[:, topic] = terms[worst] = 0

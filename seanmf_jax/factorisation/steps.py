@@ -41,10 +41,10 @@ def sharded_step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...]
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.cache
         def on(mesh: Mesh, **fixed: int) -> Any:
-            own = functools.wraps(function)(functools.partial(function, **fixed))
+            bound = functools.wraps(function)(functools.partial(function, **fixed))
             # The sparse kernel has no rule for the check that copies stay equal.
             mapped = jax.shard_map(
-                own, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False
+                bound, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False
             )
             return jax.jit(mapped, donate_argnums=donated)
 

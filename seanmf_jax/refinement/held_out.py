@@ -122,22 +122,22 @@ def _regroup(contest: _Contest, seen: Matrices, whole: Matrices, factor: int) ->
     trainer, num_topics = contest.trainer, contest.trial.term_factor.shape[1]
     if factor * num_topics > min(seen.document_term.shape):
         return
-    fine, found = trainer.train(seen, factor * num_topics)
+    fine, factorisation = trainer.train(seen, factor * num_topics)
     assert fine.votes is not None
     pairs = topic_pairs(seen.document_term, fine.votes)
     groups = merge_topics(pairs, num_topics, len(trainer.anchors))
-    terms = (fine.term_factor * found.sizes) @ groups
+    terms = (fine.term_factor * factorisation.sizes) @ groups
 
     def described(matrices: Matrices, votes: np.ndarray) -> Topics:
         # A step of power iteration among a topic's own terms brings out those that its parts share.
-        matrix, own = matrices.stacked(), votes >= votes.max(axis=1, keepdims=True) / 2
-        shared = own * (matrix @ (matrix.T @ (own * terms)))
+        matrix, is_member = matrices.stacked(), votes >= votes.max(axis=1, keepdims=True) / 2
+        shared = is_member * (matrix @ (matrix.T @ (is_member * terms)))
         shared /= np.maximum(np.linalg.norm(shared, axis=0), TINY)
         return trainer.regrouped(matrices, shared, votes)
 
     def on_whole_corpus() -> Fitted:
         assert trial.votes is not None
-        return Fitted(described(whole, trial.votes), found)
+        return Fitted(described(whole, trial.votes), factorisation)
 
     trial = described(seen, fine.votes @ groups)
     contest.enter(f"regroup {factor * num_topics} topics", trial, on_whole_corpus)

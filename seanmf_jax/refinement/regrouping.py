@@ -20,9 +20,9 @@ def merge_topics(
     # by_rows[a, b] is the change in the sum of x log x when rows a and b are added together.
     by_rows = np.array([_joining(row, joint).sum(axis=1) for row in joint])
     while len(joint) > num_topics:
-        own, totals = np.diag(joint), joint.sum(axis=1)
-        left, right = _joining(own[:, None], joint), _joining(own, joint)
-        corner = left + right + _joining(own[:, None] + joint, own + joint)
+        diagonal, totals = np.diag(joint), joint.sum(axis=1)
+        left, right = _joining(diagonal[:, None], joint), _joining(diagonal, joint)
+        corner = left + right + _joining(diagonal[:, None] + joint, diagonal + joint)
         change = 2 * (by_rows - left - right) + corner - 2 * _joining(totals[:, None], totals)
         change[np.tril_indices(len(joint))] = change[:fixed] = -np.inf
         kept, gone = np.unravel_index(change.argmax(), change.shape)

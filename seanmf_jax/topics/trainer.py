@@ -61,15 +61,15 @@ class Trainer:
 
             with self.monitor.timer("matrices"):
                 matrix = matrices.stacked()
-            found, first = factorise(
+            factorisation, first = factorise(
                 matrix, num_topics, self.config, layout, tallies, self.monitor, self.anchors, start
             )
             del matrix
-            topics = self._topics(matrices, found.term_factor, first, layout, counts)
-            return [vars(topics), vars(found)]
+            topics = self._topics(matrices, factorisation.term_factor, first, layout, counts)
+            return [vars(topics), vars(factorisation)]
 
-        topics, found = self.monitor.checkpoints.once(work)
-        return Fitted(Topics(**topics), Factorisation(**found))
+        topics, factorisation = self.monitor.checkpoints.once(work)
+        return Fitted(Topics(**topics), Factorisation(**factorisation))
 
     def regrouped(
         self,

@@ -76,7 +76,7 @@ def test_numbered_labels_and_a_file_name_in_latin_1(themed, tmp_path):
 
 @pytest.fixture(scope="module")
 def twins(fitted, themed, tmp_path_factory):
-    folder, model = tmp_path_factory.mktemp("twins"), seanmf_jax.fit(themed.texts, 4).model
+    folder, model = tmp_path_factory.mktemp("twins"), seanmf_jax.fit(themed.texts, 4)
     fitted.save(folder / "cate")
     model.save(folder / "seanmf")
     return fitted, cate_jax.load(folder / "cate"), model, seanmf_jax.load(folder / "seanmf")

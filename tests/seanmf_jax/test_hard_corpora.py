@@ -80,7 +80,7 @@ def test_odd_little_corpora_fill_every_topic_with_finite_scores_or_are_refused(s
 
 
 def test_terms_that_never_occur_score_worst_and_not_nan(fitted):
-    scores = fitted.model.score(build_corpus(["quite other words"], seanmf_jax.TEXT_SETTINGS))
+    scores = fitted.scores(build_corpus(["quite other words"], seanmf_jax.TEXT_SETTINGS))
     assert (scores["npmi"], scores["pmi"]) == (-1, 0)
 
 
@@ -101,15 +101,15 @@ def test_a_model_of_counts_predicts_from_counts_once_loaded(planted, fitted, tmp
     assert result.predict(counts) == loaded.predict(counts.toarray()) == result.labels
     np.testing.assert_array_equal(loaded.transform(counts), result.weights)
     assert fitted.predict(counts[:, ::-1], terms=names[::-1]) == fitted.labels
-    with pytest.raises(InputError, match="names of the columns"):
+    with pytest.raises(InputError, match="names of its columns"):
         fitted.predict(counts)
     with pytest.raises(InputError, match="a column for each term"):
         loaded.predict(counts[:, 1:])
 
 
 def test_a_large_corpus_is_sampled_and_all_of_it_labelled(planted, monkeypatch):
-    monkeypatch.setattr(sample, "PART_TOKENS", 500)
-    monkeypatch.setattr(model, "PART_TOKENS", 500)
+    monkeypatch.setattr(sample, "_PART_TOKENS", 500)
+    monkeypatch.setattr("topic_core.model_inputs._PART_TOKENS", 500)
     monkeypatch.setattr(model, "_BLOCK_WEIGHTS", 100)
     texts = [*planted[0], "", "rapids river1 river2"]
     result = seanmf_jax.fit(texts, 4, categories="rapids", sample_tokens=1200)
@@ -140,7 +140,7 @@ def test_lmnn_takes_labels_with_too_few_members(labels):
 
 
 def test_lmnn_holds_no_square_of_samples_and_refuses_one_of_features(monkeypatch):
-    monkeypatch.setattr("seanmf_jax.neighbours._BLOCK_ENTRIES", 2**15)
+    monkeypatch.setattr("seanmf_jax.lmnn._BLOCK_ENTRIES", 2**15)
     samples, labels = np.random.default_rng(0).random((4000, 2), np.float32), np.arange(4000) % 3
     tracemalloc.start()
     lmnn.prepare(samples, labels, lmnn.Config())

@@ -13,7 +13,7 @@ def test_a_vectorisers_mapping_names_the_columns_in_their_order(themed):
 
 
 def test_a_corpus_built_apart_is_weighed_like_its_texts(themed):
-    model = seanmf_jax.fit(themed.texts[:200], 4, extra_stop_words=["goal"]).model
+    model = seanmf_jax.fit(themed.texts[:200], 4, extra_stop_words=["goal"])
     texts = themed.texts[200:205]
     assert "goal" not in model.terms
     np.testing.assert_array_equal(model.transform(build_corpus(texts)), model.transform(texts))

@@ -5,7 +5,6 @@ import pytest
 
 import seanmf_jax
 from seanmf_jax.factorisation import restarts, sharding
-from seanmf_jax.factorisation.restarts import factorise
 from topic_core.monitor import Monitor
 from topic_core.storage.checkpoints import Checkpoints
 
@@ -49,7 +48,7 @@ def test_a_fit_killed_again_and_again_ends_the_same_and_repeats_little(
     repairs = []
     monkeypatch.setattr(restarts, "_reseeded", lambda _, found, *__: found.terms[:, :4])
     monkeypatch.setattr(
-        factorise,
+        restarts,
         "_empty_or_repeated",
         lambda _, sizes, named: np.full(
             len(sizes), named and (repairs.append(0) or len(repairs) < 2)

@@ -43,14 +43,14 @@ class KeyTable:
         """Return each key's index, or -1."""
         keys = keys.view(np.uint64)
         slot = self._home(keys)
-        found = self._slots.take(slot)
-        open_ = np.flatnonzero(found >= 0)
+        indices = self._slots.take(slot)
+        open_ = np.flatnonzero(indices >= 0)
         while len(open_):
-            open_ = open_.compress(self._keys.take(found.take(open_)) != keys.take(open_))
+            open_ = open_.compress(self._keys.take(indices.take(open_)) != keys.take(open_))
             slot[open_] += 1
-            found[open_] = following = self._slots.take(slot.take(open_))
+            indices[open_] = following = self._slots.take(slot.take(open_))
             open_ = open_.compress(following >= 0)
-        return found
+        return indices
 
 
 def frequent_keys(
@@ -73,7 +73,9 @@ def frequent_keys(
             yield run
 
     def count(share: int) -> tuple[np.ndarray, np.ndarray]:
-        parts = (spooled.part(run, *own[share : share + 2]) for run, own in enumerate(cuts))
+        parts = (
+            spooled.part(run, *run_cuts[share : share + 2]) for run, run_cuts in enumerate(cuts)
+        )
         keys = np.concatenate([borders[:0], *parts])
         keys.sort()
         later = keys[least - 1 :]

@@ -42,6 +42,6 @@ def cut_spans(
     spans = []
     for start, stop in itertools.pairwise(cuts):
         first, last = (np.searchsorted(offsets, [start, stop - 1], side="right") - 1).tolist()
-        own = np.clip(offsets[first : last + 2].astype(np.int64), start, stop) - start
-        spans.append(Span(start, stop, slice(first, last + 1), own))
+        clipped = np.clip(offsets[first : last + 2].astype(np.int64), start, stop) - start
+        spans.append(Span(start, stop, slice(first, last + 1), clipped))
     return spans

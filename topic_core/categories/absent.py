@@ -54,9 +54,9 @@ def _meant(corpus: Corpus, word: str) -> list[str]:
     if vocabulary.languages[0] not in wordfreq.available_languages():
         return []
     usage = wordfreq.get_frequency_dict(vocabulary.languages[0])
-    own = usage.get(word.casefold(), 0)
-    likelier = [term for term, *_ in near if usage.get(term.casefold(), 0) >= _RARER_BY * own]
-    return likelier if own < _RAREST_WORD else []
+    frequency = usage.get(word.casefold(), 0)
+    likelier = [term for term, *_ in near if usage.get(term.casefold(), 0) >= _RARER_BY * frequency]
+    return likelier if frequency < _RAREST_WORD else []
 
 
 def absent_notes(vocabulary: Vocabulary, mentions: Mentions) -> list[str]:
@@ -65,12 +65,12 @@ def absent_notes(vocabulary: Vocabulary, mentions: Mentions) -> list[str]:
     return [_does_not_occur(vocabulary, seed) for seed, count in seeds if not count]
 
 
-def refuse_absent(vocabulary: Vocabulary, found: Sequence[Mentions]) -> None:
+def refuse_absent(vocabulary: Vocabulary, mentions: Sequence[Mentions]) -> None:
     """Stop at a seed that does not occur, or such a name without seeds.
 
     That is for a method which knows nothing of a category but its mentions.
     """
-    required = (list(own.counts.items())[1:] or own.counts.items() for own in found)
+    required = (list(mention.counts.items())[1:] or mention.counts.items() for mention in mentions)
     absent = [
         typed
         for counts in required

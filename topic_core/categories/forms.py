@@ -63,9 +63,9 @@ def _other_number(word: str) -> set[str]:
     if len(word) < 3 or not (word.isascii() and word[-1].isalpha()):
         return set()
     forms = {
-        word[: found.start()] + other
+        word[: match.start()] + other
         for ending, others in _ENDINGS
-        if (found := re.search(f"(?:{ending})$", word))
+        if (match := re.search(f"(?:{ending})$", word))
         for other in others
     }
     return {form for form in forms if len(form) > 2}
@@ -99,5 +99,7 @@ def occurring_forms(corpus: Corpus, categories: Sequence[Category]) -> list[str]
     needed = {word for term in spaced for word in term.split()}
     absent = needed.difference(strings).difference(*(s.split() for s in strings if " " in s))
     return [
-        term for term, own in zip(wanted, spaced, strict=True) if absent.isdisjoint(own.split())
+        term
+        for term, spaced_term in zip(wanted, spaced, strict=True)
+        if absent.isdisjoint(spaced_term.split())
     ]

@@ -72,15 +72,15 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
     def words_of(*texts: str) -> tuple[_Ids, ...]:
         spaced = " ".join(spaced_terms(vocabulary.spell(texts), vocabulary.settings.segment))
         stems = stem(spaced.lower().replace("-", " ").split(), vocabulary.languages[0])
-        return tuple(np.array(by_stem[own]) for own in dict.fromkeys(stems) if own in by_stem)
+        return tuple(np.array(by_stem[key]) for key in dict.fromkeys(stems) if key in by_stem)
 
     mentions = []
-    for category, own in zip(categories, owned, strict=True):
+    for category, key in zip(categories, owned, strict=True):
         seeds = np.array([*dict.fromkeys(forms[t][0] for t in category.terms if forms[t])], int)
-        own[seeds] = True
-        counts = {t: int((vocabulary.counts * own)[holding[t]].sum()) for t in category.terms}
+        key[seeds] = True
+        counts = {t: int((vocabulary.counts * key)[holding[t]].sum()) for t in category.terms}
         words = words_of(category.name), words_of(category.description, *category.seeds)
-        mentions.append(Mentions(seeds, np.flatnonzero(own), counts, *words))
+        mentions.append(Mentions(seeds, np.flatnonzero(key), counts, *words))
     return mentions
 
 

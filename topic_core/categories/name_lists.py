@@ -162,7 +162,9 @@ def _table_entries(header: Row, body: Sequence[Row], path: Path) -> list[Entry]:
         if not "".join(row[name : name + 1]).strip() or (any(further) and last not in seeds):
             raise InputError(f"{path} has the row {row[:9]}, which does not fit its header.")
         cells = [row[at] for at in seeds if at < len(row)] + further
-        own = split_entry(*without_list_marks([row[name]]))
+        typed = split_entry(*without_list_marks([row[name]]))
         description = " ".join(row[at] for at in described if at < len(row))
-        entries.append(Entry(own + [seed for cell in cells for seed in _seeds(cell)], description))
+        entries.append(
+            Entry(typed + [seed for cell in cells for seed in _seeds(cell)], description)
+        )
     return entries

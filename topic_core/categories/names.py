@@ -70,8 +70,10 @@ def parse_entries(names: CategoryNames) -> list[Category]:
             raise InputError(f"The names look like JSON, but are not valid ({error}).") from error
     if isinstance(names, Mapping):
         return [
-            _from_fields({"name": name, **(own if isinstance(own, Mapping) else {"seeds": own})})
-            for name, own in names.items()
+            _from_fields(
+                {"name": name, **(value if isinstance(value, Mapping) else {"seeds": value})}
+            )
+            for name, value in names.items()
         ]
     entries = split_list(names) if isinstance(names, str) else names or ()
     entries = [_from_fields(e) if isinstance(e, Mapping) else e for e in entries if str(e).strip()]
@@ -83,10 +85,13 @@ def parse_entries(names: CategoryNames) -> list[Category]:
 
 
 def _from_fields(fields: Mapping[str, Any]) -> Category:
-    own = {str(key).strip().lower(): value for key, value in fields.items()}
-    name, seeds = own.pop("name" if "name" in own else "category", None), own.pop("seeds", None)
-    description = own.pop("description", None) or ""
-    if own or name is None:
+    unread = {str(key).strip().lower(): value for key, value in fields.items()}
+    name, seeds = (
+        unread.pop("name" if "name" in unread else "category", None),
+        unread.pop("seeds", None),
+    )
+    description = unread.pop("description", None) or ""
+    if unread or name is None:
         given = ", ".join(map(str, fields))
         raise InputError(f"A category has the fields name, seeds and description, not {given}.")
     return _category([name, *([seeds] if isinstance(seeds, str) else seeds or ())], description)

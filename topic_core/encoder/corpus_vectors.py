@@ -134,8 +134,8 @@ class CorpusVectors:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         if reader := fields.pop("reader"):
             fields |= {"probe": reader.probe, "encoder": reader.source._asdict()}
-        arrays = {name: own for name, own in fields.items() if isinstance(own, np.ndarray)}
-        return arrays, {name: own for name, own in fields.items() if name not in arrays}
+        arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+        return arrays, {name: value for name, value in fields.items() if name not in arrays}
 
     @classmethod
     def from_saved(cls, saved: Mapping[str, Any]) -> "CorpusVectors":
@@ -197,10 +197,10 @@ def made_by(reader: Reader, corpus: Corpus, vectors: Float[np.ndarray, "document
     rows, text = sample_rows(corpus.words.lengths * ~corpus.repeats), corpus.text
     rows = rows[np.argsort(corpus.words.lengths[rows], kind="stable")[:_CONTEXTS]]
     for most in _CUTS:
-        own = reader.documents([excerpt(text(row)[:most], MOST_BYTES) for row in rows])
-        if own.shape != vectors[rows].shape:
+        encoded = reader.documents([excerpt(text(row)[:most], MOST_BYTES) for row in rows])
+        if encoded.shape != vectors[rows].shape:
             return False
-        if np.median((own * vectors[rows]).sum(1)) > _AGREEING_COSINE:
+        if np.median((encoded * vectors[rows]).sum(1)) > _AGREEING_COSINE:
             return True
     return False
 

@@ -96,7 +96,7 @@ def spelled_out(mentions: _Table, near: _Table) -> Float[np.ndarray, "category"]
     """Return the share of a name's n nearest documents that are among the n that use it."""
     named = mentions > 0
     pairs = zip(named.T, near.T, strict=True)
-    hits = [own[np.argsort(-scores)[: own.sum()]].sum() for own, scores in pairs]
+    hits = [uses[np.argsort(-scores)[: uses.sum()]].sum() for uses, scores in pairs]
     return (hits / (named.sum(0) + 1)).astype(np.float32)
 
 

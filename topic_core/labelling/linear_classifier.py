@@ -73,8 +73,8 @@ def fit_linear(
     """Return a `LinearModel`'s fields. Rows that are not `real` and empty columns are padding."""
 
     def linear_model(parameters: Any) -> tuple[Array, Array, Array]:
-        own, shared, meaning, bias = parameters
-        weights = own + _SHARED_SCALE * term_vectors @ shared
+        per_term, shared, meaning, bias = parameters
+        weights = per_term + _SHARED_SCALE * term_vectors @ shared
         return weights, _MEANING_SCALE * meaning, prior + _BIAS_SCALE * bias
 
     def loss(parameters: Any) -> Array:
@@ -82,8 +82,8 @@ def fit_linear(
         logits = terms @ weights + vectors @ meaning + bias
         fit = -jnp.sum(labels * jax.nn.log_softmax(logits[:, :-1]))
         fit += jnp.sum(real * optax.sigmoid_binary_cross_entropy(logits[:, -1], in_scope))
-        own, *dense = (jnp.sum(part**2) for part in parameters[:-1])
-        return fit + penalty / 2 * (own + _DENSE_PENALTY * sum(dense))
+        per_term, *dense = (jnp.sum(part**2) for part in parameters[:-1])
+        return fit + penalty / 2 * (per_term + _DENSE_PENALTY * sum(dense))
 
     def step(_: Any, carry: Any) -> Any:
         parameters, state = carry

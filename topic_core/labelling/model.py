@@ -82,7 +82,10 @@ def mixture_logits(
     """
     sizes = posterior.sum(0)[:, None] + 1
     centres = posterior.T @ vectors / sizes
-    within = jnp.eye(vectors.shape[1]) - centres.T @ (sizes * centres) / posterior.sum()
+    within = (
+        jnp.eye(vectors.shape[1], dtype=vectors.dtype)
+        - centres.T @ (sizes * centres) / posterior.sum()
+    )
     means = members.T @ vectors / (members.sum(0)[:, None] + 1)
     directions = jnp.linalg.solve(within, means.T)
     return vectors @ directions - 0.5 * jnp.sum(means.T * directions, axis=0)
@@ -108,4 +111,8 @@ def word_logits(
 @jax.jit
 def settle(state: State, problem: Problem, weights: Weights, rounds: int) -> State:
     """Take so many steps in one compiled loop."""
-    return jax.lax.fori_loop(0, rounds, lambda _, last: step(last, problem, weights), state)
+
+    def advance(_: Array, last: State) -> State:
+        return State(step(last, problem, weights).logits.astype(last.logits.dtype))
+
+    return jax.lax.fori_loop(0, rounds, advance, state)

@@ -100,7 +100,9 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
 
     def all_whole() -> bool:
         first = taken[:HEADER_SEARCH_ROWS]
-        return width == 1 or all(own.count(delimiter) == width - 1 for own in first if own.strip())
+        return width == 1 or all(
+            held.count(delimiter) == width - 1 for held in first if held.strip()
+        )
 
     def record() -> Iterator[str]:
         yield taken[0]

@@ -82,7 +82,7 @@ def _opens_table(top: list[str]) -> bool:
         return False
     columns = zip(header, *rows, strict=True)
     over_numbers = any(
-        _has_letter(name) and not _has_letter("".join(own)) for name, *own in columns
+        _has_letter(name) and not _has_letter("".join(cells)) for name, *cells in columns
     )
     return over_numbers or 2 * sum(map(_has_sentence, rows)) > len(rows)
 
@@ -120,11 +120,11 @@ def _documents(
 
 
 def _position(header: Row, name: str, path: Path) -> int:
-    found = [at for at, cell in enumerate(header) if column_key(cell) == column_key(name)]
-    if len(found) != 1:
-        problem = "several columns" if found else "no column"
+    matches = [at for at, cell in enumerate(header) if column_key(cell) == column_key(name)]
+    if len(matches) != 1:
+        problem = "several columns" if matches else "no column"
         raise InputError(f"{path} has {problem} named {name!r}. Its columns: {_listed(header)}.")
-    return found[0]
+    return matches[0]
 
 
 def _only_text_column(header: Row, body: list[Row], path: Path) -> int:

@@ -105,10 +105,10 @@ class TextFile:
 def _detect(block: bytes, path: Path) -> str:
     import chardet
 
-    found = chardet.detect(
+    guess = chardet.detect(
         block, include_encodings=_ENCODINGS.split(), max_bytes=len(block), prefer_superset=True
     )
-    encoding = found["encoding"]
+    encoding = guess["encoding"]
     if encoding is None:
         raise InputError(
             f"{path} is not a text file. Use plain text, CSV, TSV, JSON Lines, Parquet or Excel, "
@@ -121,7 +121,7 @@ def _lines_of_utf8(block: bytes) -> int:
     """Count the lines before the first that is not UTF-8."""
     lines = block.split(b"\n")
     return next(
-        (at for at, own in enumerate(lines) if own.decode(errors="ignore").encode() != own), 0
+        (at for at, line in enumerate(lines) if line.decode(errors="ignore").encode() != line), 0
     )
 
 

@@ -57,8 +57,8 @@ def json_table(lines: Iterable[str], path: Path, text_column: str) -> Table:
         )
     header = list(dict.fromkeys(key for record in first for key in record))
 
-    def cells(own: Iterable[dict[str, Any]], columns: Sequence[int]) -> Iterator[Row]:
-        return ([cell_text(record.get(header[at])) for at in columns] for record in own)
+    def cells(chosen: Iterable[dict[str, Any]], columns: Sequence[int]) -> Iterator[Row]:
+        return ([cell_text(record.get(header[at])) for at in columns] for record in chosen)
 
     return Table(header, list(cells(first, range(len(header)))), lambda at: cells(records, at))
 

@@ -54,9 +54,9 @@ def naming_row(rows: Sequence[Row], column: str) -> int | None:
     for later in naming[1:]:
         if filled(top[at]) > 1 and _heads_a_wider_table(top, later):
             return later  # the first was a note, such as "Filter, Text"
-    *above, own = (filled(row) for row in top[: at + 1])
+    *above, here = (filled(row) for row in top[: at + 1])
     short_title = len(naming) == 1 and (at <= 1 or (at <= 10 and not above[-1]))
-    return at if max(above, default=0) < own or short_title else None
+    return at if max(above, default=0) < here or short_title else None
 
 
 def _heads_a_wider_table(rows: Sequence[Row], at: int) -> bool:

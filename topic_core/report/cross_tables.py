@@ -75,9 +75,13 @@ def confusion(findings: Findings, labels: Sequence[Any]) -> Grid:
     kept = list(dict.fromkeys([*matched, *names]))[:_ROWS]
     table = counts[kept].toarray() if kept else np.zeros((0, width), np.int64)
     # Each label's own topic goes on the diagonal.
-    own = [matched.get(row, int(best)) for row, best in zip(kept, table.argmax(1), strict=True)]
-    order = list(dict.fromkeys([*own, *(finding.position for finding in findings.topics)]))
-    places = sorted(range(len(kept)), key=lambda i: (kept[i] not in matched, order.index(own[i])))
+    diagonal = [
+        matched.get(row, int(best)) for row, best in zip(kept, table.argmax(1), strict=True)
+    ]
+    order = list(dict.fromkeys([*diagonal, *(finding.position for finding in findings.topics)]))
+    places = sorted(
+        range(len(kept)), key=lambda i: (kept[i] not in matched, order.index(diagonal[i]))
+    )
     table, rows = table[places], [clip(names[kept[i]]) for i in places]
     if rest := np.count_nonzero(sizes) - len(kept):
         table = np.vstack([table, (sizes > 0) @ counts - table.sum(axis=0)])

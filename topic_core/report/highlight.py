@@ -48,14 +48,14 @@ def excerpt(
 def _find(text: str, kinds: Mapping[str, str], lowercase: bool) -> list[tuple[int, int, str]]:
     """Return the start, end and term of each match. The longer of two overlapping ones wins."""
     folded, ends = _fold(text, lowercase)
-    found = sorted(
+    matches = sorted(
         (bisect.bisect_right(ends, first), -bisect.bisect_left(ends, last) - 1, term)
         for term in kinds
         for spelling in _spellings(term, lowercase)
         for first, last in _whole_matches(folded, spelling)
     )
     spans: list[tuple[int, int, str]] = []
-    for first, negated_end, term in found:
+    for first, negated_end, term in matches:
         if not spans or first >= spans[-1][1]:
             spans.append((first, -negated_end, term))
     return spans

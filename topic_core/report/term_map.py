@@ -42,7 +42,11 @@ def ranked_terms(view: View, depth: int) -> list[tuple[str, int, bool]]:
         for rank, term in enumerate([*topic.terms, *topic.further_terms][:depth])
     )
     listed = {term for _, _, term, is_listed in entries if is_listed}
-    return [(term, index, own) for _, index, term, own in entries if own or term not in listed]
+    return [
+        (term, index, is_shown)
+        for _, index, term, is_shown in entries
+        if is_shown or term not in listed
+    ]
 
 
 def term_points(

@@ -18,10 +18,10 @@ def checksum(path: Path) -> str:
     with path.open("rb") as file:
         for block in iter(functools.partial(file.read, 2**20), b""):
             crc = zlib.crc32(block, crc)
-    found = f"{status.st_size}:{crc:08x}"
+    digest = f"{status.st_size}:{crc:08x}"
     if status.st_size > _WORTH_REMEMBERING:
-        _known[key] = found
-    return found
+        _known[key] = digest
+    return digest
 
 
 def has_checksum(path: Path, expected: str) -> bool:

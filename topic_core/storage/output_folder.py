@@ -49,13 +49,15 @@ def check_writable(folder: Path, purpose: str, names: Iterable[str]) -> None:
 def written_files(folder: Path, purpose: str) -> list[Path]:
     """Return the files, relative to `folder`, that the next write for this purpose replaces."""
     entries = _entries(folder, _ledger(folder, purpose))
-    ours = (n for n, own in entries if _LEDGER.fullmatch(n.name) or has_checksum(folder / n, own))
+    ours = (n for n, crc in entries if _LEDGER.fullmatch(n.name) or has_checksum(folder / n, crc))
     return [name for name in dict.fromkeys(ours) if (folder / name).is_file()]
 
 
 def listed_files(folder: Path) -> set[Path]:
     """Return the files that we wrote in a folder for any purpose, changed since or not."""
-    return {name for own in folder.glob(".written-*.json") for name, _ in _entries(folder, own)}
+    return {
+        name for ledger in folder.glob(".written-*.json") for name, _ in _entries(folder, ledger)
+    }
 
 
 @contextlib.contextmanager
@@ -73,7 +75,7 @@ def staged_folder(folder: Path, purpose: str) -> Iterator[Path]:
             new.mkdir(parents=True)
             alive.acquire()
         yield new
-        arriving = {n: own for n, own in folder_checksums(new).items() if Path(n).name != _LOCK}
+        arriving = {n: crc for n, crc in folder_checksums(new).items() if Path(n).name != _LOCK}
         with filelock.FileLock(folder / _LOCK):
             _recover(folder)
             try:
@@ -102,11 +104,11 @@ def _refuse_others(folder: Path, purpose: str, names: Iterable[Path]) -> None:
     listed = {name for name, _ in _entries(folder, _ledger(folder, purpose))}
     our_folders = {parent for name in listed for parent in name.parents}
     for name in names:
-        for own in {name} | {inner for inner in listed if name in inner.parents}:
-            path = folder / own
-            is_ours = own in ours or (own in our_folders and path.is_dir())
+        for entry in {name} | {inner for inner in listed if name in inner.parents}:
+            path = folder / entry
+            is_ours = entry in ours or (entry in our_folders and path.is_dir())
             if os.path.lexists(path) and not is_ours:
-                cause = "has been changed since it was" if own in listed else "exists and was not"
+                cause = "has been changed since it was" if entry in listed else "exists and was not"
                 raise InputError(
                     f"{path} {cause} written by this command. "
                     "Move it, or choose another output folder."
@@ -157,10 +159,10 @@ def _recover(folder: Path) -> None:
 def _entries(folder: Path, ledger: Path) -> _Entries:
     """Read a ledger, less any names that lead through a link or out of the folder."""
     try:
-        listed = [(Path(n), str(own)) for n, own in json.loads(ledger.read_bytes()).items()]
+        listed = [(Path(n), str(crc)) for n, crc in json.loads(ledger.read_bytes()).items()]
         root = folder.resolve()
         entries = [
-            (n, own) for n, own in listed if not n.anchor and (root / n).resolve() == root / n
+            (n, crc) for n, crc in listed if not n.anchor and (root / n).resolve() == root / n
         ]
     except (OSError, ValueError, AttributeError, RuntimeError):
         return []

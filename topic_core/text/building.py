@@ -21,8 +21,12 @@ from topic_core.errors import InputError
 from topic_core.fingerprint import code_fingerprint, fingerprint
 from topic_core.text.cache import Entry, cache_folder, load_entry, save_entry
 from topic_core.text.corpus import Corpus
-from topic_core.text.phrases.joining import Text
-from topic_core.text.repeats.boilerplate import Repetition, find_repetition, mine_boilerplate
+from topic_core.text.repeats.boilerplate import (
+    MaskedWords,
+    Repetition,
+    find_repetition,
+    mine_boilerplate,
+)
 from topic_core.text.repeats.copies import find_copies
 from topic_core.text.settings import TextSettings
 from topic_core.text.terms import choose_terms
@@ -90,7 +94,7 @@ def corpus_of_words(words: Words, settings: TextSettings, keep: Iterable[str]) -
         boilerplate = mine_boilerplate(words, copies) if settings.skip_boilerplate else ()
         repetition = find_repetition(words, copies, boilerplate)
         tokens, offsets, vocabulary = choose_terms(
-            Text(words, repetition), settings, kept, boilerplate
+            MaskedWords(words, repetition), settings, kept, boilerplate
         )
         if folder:
             arrays = {"tokens": tokens, "offsets": offsets} | dataclasses.asdict(repetition)

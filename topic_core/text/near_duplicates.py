@@ -41,4 +41,8 @@ def variants(vocabulary: Vocabulary, terms: Sequence[str]) -> Bool[np.ndarray, "
     stems = {vocabulary.stems[vocabulary.index[t]] for t in terms if t in vocabulary.index}
     if not stems:
         return np.zeros(len(vocabulary), bool)
-    return vocabulary.contains @ np.array([own in stems for own in vocabulary.stems], "f4") > 0
+    return (
+        vocabulary.contains
+        @ np.array([term_stems in stems for term_stems in vocabulary.stems], "f4")
+        > 0
+    )

@@ -10,9 +10,9 @@ from jaxtyping import Int
 
 from topic_core.arrays.spans import Span
 from topic_core.text.corpus import Corpus
-from topic_core.text.phrases.joining import Text, join, write_tokens
+from topic_core.text.phrases.joining import join, write_tokens
 from topic_core.text.phrases.matching import PhraseFinder
-from topic_core.text.repeats.boilerplate import find_repetition
+from topic_core.text.repeats.boilerplate import MaskedWords, find_repetition
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.batches import text_batches
 from topic_core.text.words.lexicon import Words
@@ -67,7 +67,9 @@ def _tokens(
 ) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"]]:
     """Return the tokens and offsets that a finished vocabulary gives."""
     documents = len(words.offsets) - 1
-    text = Text(words, find_repetition(words, np.zeros(documents, bool), vocabulary.boilerplate))
+    text = MaskedWords(
+        words, find_repetition(words, np.zeros(documents, bool), vocabulary.boilerplate)
+    )
     finder = PhraseFinder(words, vocabulary.phrases, vocabulary.kept)
     phrases = pa.array(vocabulary.phrases, pa.large_string())
     symbols = pa.concat_arrays(

@@ -13,9 +13,10 @@ from topic_core.arrays.counting import count_distinct, count_documents, count_it
 from topic_core.arrays.on_disk import SpooledArrays
 from topic_core.arrays.spans import Span, cut_spans
 from topic_core.arrays.threads import in_parallel
-from topic_core.text.phrases.joining import Text, join, write_tokens
+from topic_core.text.phrases.joining import join, write_tokens
 from topic_core.text.phrases.matching import Matches, PhraseFinder, without_overlaps
 from topic_core.text.phrases.mining import mine_phrases
+from topic_core.text.repeats.boilerplate import MaskedWords
 from topic_core.text.settings import TextSettings
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.languages import Language, find_language
@@ -25,7 +26,7 @@ from topic_core.text.words.stop_words import is_listed, mark_stop_words
 
 
 def choose_terms(
-    text: Text, settings: TextSettings, keep: Sequence[str], boilerplate: tuple[str, ...]
+    text: MaskedWords, settings: TextSettings, keep: Sequence[str], boilerplate: tuple[str, ...]
 ) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "document+1"], Vocabulary]:
     """Return the tokens, offsets and vocabulary. `keep` has a space between any two words."""
     words = text.words
@@ -79,7 +80,7 @@ def choose_terms(
     return *write_tokens(symbols_in, finder.spans, term_ids, len(words.offsets) - 1), vocabulary
 
 
-def _mine(text: Text, settings: TextSettings, language: Language) -> list[str]:
+def _mine(text: MaskedWords, settings: TextSettings, language: Language) -> list[str]:
     words, least = text.words, settings.phrase_min_documents
     counts = count_items(text.counted_ids, cut_spans(words.offsets), len(words.lexicon) + 1)[:-1]
     common = np.flatnonzero(counts >= least)
@@ -94,7 +95,7 @@ def _mine(text: Text, settings: TextSettings, language: Language) -> list[str]:
 
 
 def _choose_phrases(
-    text: Text, finder: PhraseFinder, typed: int, settings: TextSettings
+    text: MaskedWords, finder: PhraseFinder, typed: int, settings: TextSettings
 ) -> tuple[Bool[np.ndarray, "phrase"], Callable[[Span], Matches]]:
     """Return which phrases to join, beside the first `typed`, and a way to get their matches."""
     spans, size = finder.spans, len(finder.lengths)
@@ -137,7 +138,7 @@ def _symbols(words: pa.Array, phrases: pa.Array) -> tuple[pa.Array, Int[np.ndarr
 
 
 def _count_symbols(
-    text: Text,
+    text: MaskedWords,
     spans: Sequence[Span],
     counted_in: Callable[[Span], tuple[np.ndarray, Matches]],
     size: int,
@@ -175,10 +176,15 @@ def _occurring(
     hits = pc.is_in(split.values, pa.array(list(openers), pa.large_string()))
     holders, inside = [], set()
     for index in longer[count_distinct(pc.list_parent_indices(split).filter(hits))[0]].tolist():
-        own = spellings[index].as_py()
-        held = {t for w in own.split(" ") for t in openers.get(w, ()) if f" {t} " in f" {own} "}
+        spelling = spellings[index].as_py()
+        held = {
+            t
+            for w in spelling.split(" ")
+            for t in openers.get(w, ())
+            if f" {t} " in f" {spelling} "
+        }
         inside |= held
         holders += [index] if held else []
     named = np.flatnonzero(flags(pc.is_in(spellings, pa.array(terms, pa.large_string()))))
-    found = [i for i in named.tolist() if counts[symbol[i]] or spellings[i].as_py() in inside]
-    return symbol[found + holders].tolist()
+    occurring = [i for i in named.tolist() if counts[symbol[i]] or spellings[i].as_py() in inside]
+    return symbol[occurring + holders].tolist()

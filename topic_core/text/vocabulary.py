@@ -57,8 +57,8 @@ class Vocabulary:
         """The terms with a space between any two words, even in Chinese."""
         terms, phrases = (pa.array(x, pa.large_string()) for x in (self.terms, self.phrases))
         phrases = phrases.filter(scripts.is_unspaced(phrases))
-        own = pc.index_in(terms, value_set=shown_terms(phrases, self.settings.segment))
-        return pc.coalesce(phrases.take(own), terms)
+        phrase_of = pc.index_in(terms, value_set=shown_terms(phrases, self.settings.segment))
+        return pc.coalesce(phrases.take(phrase_of), terms)
 
     @functools.cached_property
     def stems(self) -> list[tuple[str, ...]]:
@@ -73,16 +73,16 @@ class Vocabulary:
     @functools.cached_property
     def contains(self) -> scipy.sparse.csr_array:
         """`contains[a, b]` is 1 where term b is term a or a run of its words."""
-        split, own = pc.split_pattern(self.spaced, " "), np.arange(len(self))
+        split, term_ids = pc.split_pattern(self.spaced, " "), np.arange(len(self))
         offsets, space = split.offsets.to_numpy(), pa.scalar(" ", pa.large_string())
-        lengths, pairs = np.diff(offsets), [(own, own)]
+        lengths, pairs = np.diff(offsets), [(term_ids, term_ids)]
         for length in np.unique(lengths)[:-1].tolist():
             places = np.where(lengths > length, lengths - length + 1, 0)
-            starts, shorter = ranges(offsets[:-1], places), own[lengths == length]
+            starts, shorter = ranges(offsets[:-1], places), term_ids[lengths == length]
             words = (split.values.take(starts + shift) for shift in range(length))
             runs = pc.binary_join_element_wise(*words, space)
             part = pc.index_in(runs, value_set=self.spaced.take(shorter)).fill_null(-1).to_numpy()
-            pairs.append((np.repeat(own, places)[part >= 0], shorter[part[part >= 0]]))
+            pairs.append((np.repeat(term_ids, places)[part >= 0], shorter[part[part >= 0]]))
         rows, columns = np.concatenate(pairs, axis=1).astype(np.int32)
         marks = np.ones(len(rows), bool)
         matrix = scipy.sparse.csr_array((marks, (rows, columns)), shape=(len(self), len(self)))

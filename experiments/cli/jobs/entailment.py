@@ -58,17 +58,17 @@ def run(request: Request) -> Outputs:
     if request.progress and options.vec_norm:
         print("Running the baselines. --novec_norm skips the slow one.", file=sys.stderr)
     with timer("compare"):
-        found = entailment.compare(space, pairs, vec_norm=options.vec_norm, config=config)
+        comparison = entailment.compare(space, pairs, vec_norm=options.vec_norm, config=config)
     return Outputs(
-        summary=str(found),
+        summary=str(comparison),
         documents=None,
         metrics={
             "tokens": len(space.words.ids),
             "pairs": len(pairs),
-            "pairs_in_vocabulary": int(found.known.sum()),
-            "scores": found.accuracy | {"coverage": found.coverage},
-            "skipped": found.skipped,
+            "pairs_in_vocabulary": int(comparison.known.sum()),
+            "scores": comparison.accuracy | {"coverage": comparison.coverage},
+            "skipped": comparison.skipped,
         },
         seconds=timer.seconds,
-        tables={"pairs.csv": found.table()},
+        tables={"pairs.csv": comparison.table()},
     )

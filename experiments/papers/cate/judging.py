@@ -23,8 +23,8 @@ class Verdict:
     @property
     def merit(self) -> tuple[float, ...]:
         """What makes one setting of a method better than another."""
-        found = (self.scores.get(name) for name in ("MACC", "Label precision", "Coherence"))
-        return tuple(-1.0 if score is None else score for score in found)
+        figures = (self.scores.get(name) for name in ("MACC", "Label precision", "Coherence"))
+        return tuple(-1.0 if score is None else score for score in figures)
 
 
 class Judge:
@@ -54,14 +54,16 @@ class Judge:
         wrong: list[set[Phrase]] = [set() for _ in listed]
         if self._truth is not None:
             right = [self._belonging(terms, place) for place, terms in enumerate(listed)]
-            wrong = [set(terms) - set(own) for terms, own in zip(listed, right, strict=True)]
+            wrong = [set(terms) - set(judged) for terms, judged in zip(listed, right, strict=True)]
             scores["Label precision"] = float(np.mean(list(map(len, right)))) / self._size
-            scores["Coverage"] = float(np.mean([self._reach(*own) for own in enumerate(right)]))
+            scores["Coverage"] = float(
+                np.mean([self._reach(*judged) for judged in enumerate(right)])
+            )
         if self._judgements is not None:
             votes = [_votes(terms, place, self._judgements) for place, terms in enumerate(listed)]
-            wrong = [{term for term, share in own.items() if share < 0.5} for own in votes]
+            wrong = [{term for term, share in judged.items() if share < 0.5} for judged in votes]
             scores |= _mean_accuracy(listed, votes, self._size)
-        marks = [[t in own for t in terms] for terms, own in zip(spelled, wrong, strict=True)]
+        marks = [[t in judged for t in terms] for terms, judged in zip(spelled, wrong, strict=True)]
         return Verdict(scores, marks)
 
     def _labels(self, terms: Sequence[Phrase]) -> Int[np.ndarray, "category"]:
@@ -109,10 +111,10 @@ def _mean_accuracy(
     listed: Sequence[Sequence[Phrase]], votes: Sequence[dict[Phrase, float]], size: int
 ) -> dict[str, float | None]:
     """An unjudged term is left out. A place that a short list leaves empty is wrong."""
-    unjudged = [len(terms) - len(own) for terms, own in zip(listed, votes, strict=True)]
+    unjudged = [len(terms) - len(judged) for terms, judged in zip(listed, votes, strict=True)]
     shares = [
-        sum(own.values()) / (size - unknown)
-        for own, unknown in zip(votes, unjudged, strict=True)
+        sum(judged.values()) / (size - unknown)
+        for judged, unknown in zip(votes, unjudged, strict=True)
         if unknown < size
     ]
     return {

@@ -40,17 +40,17 @@ def mine_with_each(task: Task, options: Judging) -> dict[str, Mined | str]:
     _ = task.truth  # wrong labels are to fail before the long work
     counts = [multiple * len(task.names) for multiple in options.multiples]
     tried: dict[str, dict[int | None, Topics]] = {}
-    found: dict[str, Mined | str] = {}
+    by_method: dict[str, Mined | str] = {}
     for method in methods:
         try:
             tried[method] = _lists(task, method, counts)
         except Unavailable as reason:
-            found[method] = f"skipped: {reason}"
-    judge = make_judge(task, (t for own in tried.values() for t in own.values()), judgements)
-    for method, own in tried.items():
-        judged = (Mined(topics, judge(topics), count) for count, topics in own.items())
-        found[method] = max(judged, key=lambda mined: mined.verdict.merit)
-    return {method: found[method] for method in methods}
+            by_method[method] = f"skipped: {reason}"
+    judge = make_judge(task, (t for tries in tried.values() for t in tries.values()), judgements)
+    for method, tries in tried.items():
+        judged = (Mined(topics, judge(topics), count) for count, topics in tries.items())
+        by_method[method] = max(judged, key=lambda mined: mined.verdict.merit)
+    return {method: by_method[method] for method in methods}
 
 
 def make_judge(task: Task, lists: Iterable[Topics], judgements: Judgements | None = None) -> Judge:
@@ -71,6 +71,6 @@ def _best_terms(task: Task, scores: Scores) -> Topics:
     allowed = scores.T * listable_terms(vocabulary, task.mentions)
     best = np.argsort(-allowed, axis=1, kind="stable")[:, : task.config.num_terms]
     return [
-        [vocabulary.terms[term] for term in terms if own[term] > 0]
-        for terms, own in zip(best, allowed, strict=True)
+        [vocabulary.terms[term] for term in terms if is_allowed[term] > 0]
+        for terms, is_allowed in zip(best, allowed, strict=True)
     ]

@@ -38,15 +38,15 @@ def _find(texts: pa.Array, words: pa.Array, spelled: list[list[int]]) -> scipy.s
     known = np.flatnonzero(ids >= 0)
     known = known[np.argsort(ids[known])]
     bounds = np.searchsorted(ids[known], np.arange(len(words) + 1))
-    found = []
+    hits = []
     for phrase in spelled:
         starts = known[bounds[phrase[0]] : bounds[phrase[0] + 1]] if phrase else known[:0]
         starts = starts[starts + len(phrase) <= len(ids)]
         for step, word in enumerate(phrase[1:], 1):
             follows = (ids[starts + step] == word) & (documents[starts + step] == documents[starts])
             starts = starts[follows]
-        found.append(np.unique(documents[starts]))
-    rows, ends = np.concatenate([known[:0], *found]), np.cumsum([0, *map(len, found)])
+        hits.append(np.unique(documents[starts]))
+    rows, ends = np.concatenate([known[:0], *hits]), np.cumsum([0, *map(len, hits)])
     return scipy.sparse.csc_array((np.ones(len(rows)), rows, ends), (len(texts), len(spelled)))
 
 

@@ -102,9 +102,11 @@ class Task:
     @functools.cached_property
     def mentions(self) -> list[Mentions]:
         """The baselines know a category by its mentions alone."""
-        found = find_mentions(self.corpus, self.inputs.categories) if self.inputs.categories else []
-        refuse_absent(self.corpus.vocabulary, found)
-        return found
+        mentions = (
+            find_mentions(self.corpus, self.inputs.categories) if self.inputs.categories else []
+        )
+        refuse_absent(self.corpus.vocabulary, mentions)
+        return mentions
 
     @functools.cached_property
     def cache(self) -> Cache:

@@ -60,10 +60,10 @@ def _sample(dataset: str, size: int, data_dir: str) -> Sample:
             f"{dataset} has {len(words):,} rows, and some must be held out. "
             "Give a lower number as --documents."
         )
-    terms = sorted({word for own in words[:size] for word in own} - STOP_WORDS)
+    terms = sorted({word for row_words in words[:size] for word in row_words} - STOP_WORDS)
     index = {term: column for column, term in enumerate(terms)}
-    known = [[index[word] for word in own if word in index] for own in words]
-    tokens = np.array([column for own in known for column in own], np.int32)
+    known = [[index[word] for word in row_words if word in index] for row_words in words]
+    tokens = np.array([column for row_words in known for column in row_words], np.int32)
     counts = Ragged(tokens, np.cumsum([0, *map(len, known)]), len(terms)).document_term()
     labels, verified = documents.columns["label"][:size], bool(documents.source.get("verified"))
     return Sample(dataset, words[:size], labels, terms, counts[:size], counts[size:], verified)

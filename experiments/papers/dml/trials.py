@@ -25,14 +25,14 @@ def trials(sample: Sample, method: str, options: Options) -> list[Trial]:
     def compute(seed: int) -> Trial:
         if options.progress:
             print(f"{sample.name}: {method}, seed {seed}", file=sys.stderr)
-        found = METHODS[method](sample, options, seed)
-        listed = [terms.tolist() for terms in found.top_terms]
+        topics = METHODS[method](sample, options, seed)
+        listed = [terms.tolist() for terms in topics.top_terms]
         return {
-            "terms": [[sample.terms[column] for column in own] for own in listed],
-            "weights": found.weights.tolist(),
-            "metric": found.metric,
-            "PMI": paper_pmi(sample.counts, found.top_terms),
-            "Avg PMI": float(np.mean(found.steps)) if found.steps else None,
+            "terms": [[sample.terms[column] for column in columns] for columns in listed],
+            "weights": topics.weights.tolist(),
+            "metric": topics.metric,
+            "PMI": paper_pmi(sample.counts, topics.top_terms),
+            "Avg PMI": float(np.mean(topics.steps)) if topics.steps else None,
             "Held-out NPMI": float(topic_npmi(sample.held_out, listed).mean()),
         }
 
@@ -59,18 +59,18 @@ def rows(
     for method in methods:
         row = {"Data set": sample.name, "Method": method}
         try:
-            found = trials(sample, method, options)
-            ours = cells(found) | ({"L": found[0]["metric"]} if found[0]["metric"] else {})
+            runs = trials(sample, method, options)
+            ours = cells(runs) | ({"L": runs[0]["metric"]} if runs[0]["metric"] else {})
         except Unavailable as reason:
             ours = {"Note": f"skipped: {reason}"}
         yield {**row, **paper.get(method, {}), **ours}
 
 
-def spread(found: Sequence[Trial], *names: str) -> dict[str, float | None]:
+def spread(runs: Sequence[Trial], *names: str) -> dict[str, float | None]:
     """Return the mean and the standard deviation over the seeds of each named score."""
     cells: dict[str, float | None] = {}
     for name in names:
-        values = [trial[name] for trial in found if trial[name] is not None]
+        values = [trial[name] for trial in runs if trial[name] is not None]
         cells[name] = float(np.mean(values)) if values else None
         cells[f"{name} sd"] = float(np.std(values, ddof=1)) if len(values) > 1 else None
     return cells

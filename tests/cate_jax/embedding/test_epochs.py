@@ -175,7 +175,9 @@ def test_a_result_says_when_its_terms_come_from_a_sample(fitted, request):
     assert "random" not in str(fitted)
     request.getfixturevalue("large")
     share = re.search(r"on a random ([\d.]+)% of it", str(fitted))
-    assert 49 < float(share[1]) < 55 and any(share[0] in note for note in fitted.view().notes)
+    assert 49 < float(share[1]) < 55 and any(
+        share[0] in note for note in dataclasses.replace(fitted).view().notes
+    )
 
 
 class Killed(Exception):

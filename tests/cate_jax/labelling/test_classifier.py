@@ -51,6 +51,6 @@ def test_deciding_terms_against_a_loop():
 def test_batches_do_not_show(fitted, themed, monkeypatch):
     texts = themed.texts[:40]
     whole = fitted.predict(texts).table(), fitted.embed(texts)
-    monkeypatch.setattr("topic_core.text.corpus._ENCODED_BYTES", 1000)
+    monkeypatch.setattr("topic_core.text.new_documents._ENCODED_BYTES", 1000)
     monkeypatch.setattr("topic_core.text.words.batches._BATCH_BYTES", 1000)
     np.testing.assert_equal((fitted.predict(iter(texts)).table(), fitted.embed(texts)), whole)

@@ -6,6 +6,7 @@ import pytest
 import cate_jax
 from cate_jax import InputError
 from cate_jax.queries.tree_names import parse_tree
+from topic_core.findings.view import TopicWarning
 
 
 def test_a_name_can_be_added_without_training(fitted, themed):
@@ -97,9 +98,12 @@ def test_a_tree_shows_its_leaves(fitted, themed, tmp_path):
     tree.save_report(tmp_path / "tree.html", themed.texts)
     assert "Outdoors &gt; sailing" in (tmp_path / "tree.html").read_text(encoding="utf-8")
 
-    tree.details["Outdoors"].warnings.append("drift: it strays; add seeds")
-    reasons = [[doubt.reason for doubt in topic.doubts] for topic in tree.view().topics]
-    assert ["Its parent “Outdoors”: it strays." in own for own in reasons] == [True, True, False]
+    tree.details["Outdoors"].warnings.append(TopicWarning("drift", "It strays.", "Add seeds."))
+    reasons = [
+        [doubt.reason for doubt in topic.warnings]
+        for topic in dataclasses.replace(tree).view().topics
+    ]
+    assert ["Its parent “Outdoors”: It strays." in own for own in reasons] == [True, True, False]
 
 
 def test_a_dropped_name_goes_and_the_others_keep_their_corrections(fitted):

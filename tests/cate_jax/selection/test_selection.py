@@ -58,7 +58,7 @@ def test_a_category_of_thirty_documents_is_found(cluttered):
 def test_a_name_under_the_cut_runs_and_is_flagged(cluttered):
     result = cluttered[0]
     assert result.details[3].mentions == {"zither": 2}
-    assert "thin evidence: named in only 2" in result.warnings["zither"][0]
+    assert "thin evidence: It is named in only 2" in result.warnings["zither"][0]
     assert "football" not in result.warnings
 
 

@@ -13,6 +13,6 @@ def test_a_larger_corpus_has_the_size_asked_and_grows_like_its_source(tmp_path):
     assert len(texts) == 3_000 and sum(len(text.split()) for text in texts) == 200_000
 
     small, corpus = split_words(source), build_corpus(texts)
-    expected = len(small.strings) * 10 ** heaps_exponent(small.ids)
+    expected = len(small.lexicon.strings) * 10 ** heaps_exponent(small.ids)
     assert 0.7 < len(corpus.words.lexicon) / expected < 1.3
     assert not corpus.repeats.any() and any("q" in term for term in corpus.vocabulary.terms)

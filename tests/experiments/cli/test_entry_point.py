@@ -17,7 +17,7 @@ from experiments.cli.terminal import Printable
 
 
 def run_main(body, cache, **options):
-    code = f"from experiments.command import *\ndef main(_):\n {body}\nrun_command(main)"
+    code = f"from experiments.cli.entry_point import *\ndef main(_):\n {body}\nrun_command(main)"
     environment = {k: v for k, v in os.environ.items() if "COMPILATION_CACHE" not in k}
     return subprocess.run(
         [sys.executable, "-c", code],

@@ -44,7 +44,7 @@ def test_apply_gives_the_weights_of_the_run(texts, tmp_path):
 
     documents = rows(out / "documents.csv")
     assert documents == rows(tmp_path / "new" / "documents.csv")
-    assert list(documents[0])[:4] == ["row", "label", "confidence", "weight_first"]
+    assert list(documents[0])[:5] == ["row", "label", "confidence", "in_scope", "weight_first"]
     assert [row["row"] for row in documents if not row["label"]] == ["1"]
     assert list(rows(out / "words.csv")[0]) == ["term", "count", "topic"]
     metrics = read_json(out / "metrics.json")

@@ -16,6 +16,7 @@ import pytest
 from experiments import run
 from experiments.configs import read_config
 from experiments.datasets import authors, bless, download, imdb, load_dataset, newsgroups, reuters
+from experiments.datasets.archives import member_names
 from experiments.datasets.download import Archive
 from topic_core import InputError, limits
 
@@ -264,7 +265,7 @@ def test_sizes_are_limited(server, tmp_path, monkeypatch):
         load_dataset("reuters")
     (tmp_path / "packed.zip").write_bytes(zipped({"reut2-000.sgm": " " * 5000}))
     with pytest.raises(InputError, match="when unpacked, has more than 4,000"):
-        download.member_names(tmp_path / "packed.zip")
+        member_names(tmp_path / "packed.zip")
 
 
 def test_a_cut_archive_is_named_as_damaged(tmp_path):

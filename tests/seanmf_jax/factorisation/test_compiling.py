@@ -1,11 +1,13 @@
 import collections
+import functools
 
 import jax
 import numpy as np
 import pytest
+import scipy.sparse
 
 import seanmf_jax
-from seanmf_jax import least_squares
+from seanmf_jax import least_squares, lmnn
 from seanmf_jax.factorisation import sharding
 from seanmf_jax.refinement import published
 from topic_core.monitor import Monitor
@@ -75,7 +77,19 @@ def test_every_step_lowers_for_tpu_and_cuda(planted, monkeypatch):
         seanmf_jax.fit(planted[0][:200], 4, categories="river1", **settings)
     tall = jax.ShapeDtypeStruct((10**6, 8), np.float32)
     export(least_squares.nonnegative_least_squares, tall, np.eye(8, dtype=np.float32))
+    for diagonal in (False, True):
+        problem = lmnn.prepare(
+            scipy.sparse.eye_array(8), [0, 1] * 4, lmnn.Config(diagonal=diagonal)
+        )
+        train = functools.partial(lmnn.train, features=8, diagonal=diagonal, steps=2)
+        train.__name__ = "train"
+        export(jax.jit(train), problem, 0.1)
     assert set(lowered) == {
         *("sharpen", "start_from_basis", "start_from_terms", "advance", "summarise"),
-        *("tally", "recount", "begin_metric", "advance_metric", "nonnegative_least_squares"),
+        *(
+            "sharded_tally",
+            "sharded_recount",
+            "train",
+            "nonnegative_least_squares",
+        ),
     }

@@ -10,7 +10,6 @@ from seanmf_jax.matrices.building import Matrices, build_matrices
 from seanmf_jax.refinement import held_out, published
 from seanmf_jax.refinement.metric import apply_metrics, choose_form
 from seanmf_jax.topics.trainer import Trainer
-from topic_core.arrays.ragged import Ragged
 from topic_core.metrics import nmi
 
 
@@ -68,7 +67,7 @@ def test_a_poor_minimum_is_left_unless_coherence_would_fall(
     planted, fitted, less_coherent, monkeypatch
 ):
     """Start with one theme split over two topics, and two themes in one."""
-    bags = Ragged.of(fitted.corpus).of_terms(fitted.term_ids)
+    bags = fitted.corpus.of_terms(fitted.term_ids)
     groups = ["fruit\\d*[02468]$", "fruit\\d*[13579]$", "metal|music", "river"]
     start = [[bool(re.match(group, term)) for group in groups] for term in fitted.terms]
     trainer = Trainer(Config(refine=True, rounds=1, max_iterations=2))

@@ -1,4 +1,5 @@
 import itertools
+import types
 
 import jax
 import numpy as np
@@ -12,6 +13,7 @@ from seanmf_jax.topics.votes import Count, recount, tally
 from seanmf_jax.topics.weights import Topics
 from topic_core.arrays.ragged import Ragged
 from topic_core.arrays.sparse import SparseMatrix
+from topic_core.text.near_duplicates import NearDuplicates
 
 
 def shares(rows):
@@ -104,8 +106,10 @@ def test_merging_matches_a_search_of_all_pairs(seed, fixed):
 
 
 def test_lists_leave_out_inflections_and_put_strangers_last():
-    stems = [("cat",), ("cat",), ("tax",), ("dog",), ("fur",), ("unweighted",)]
+    vocabulary = types.SimpleNamespace(
+        stems=[(s,) for s in ("cat", "cat", "tax", "dog", "fur", "nil")]
+    )
     counts = scipy.sparse.csr_array([[1, 1, 0, 1, 1, 1]] * 3 + [[0, 0, 1, 0, 0, 0]] * 3)
     weights = np.array([[1.0], [0.9], [0.8], [0.7], [0.6], [0.0]])
-    (found,) = coherent_terms(weights, None, counts, 5, stems.__getitem__)
+    (found,) = coherent_terms(weights, None, counts, 5, lambda: NearDuplicates(vocabulary).admit)
     assert found.tolist() == [0, 3, 4, 2]

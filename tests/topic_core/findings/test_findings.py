@@ -28,7 +28,7 @@ def test_documents_of_an_unnamed_theme_do_not_swell_the_sizes(fitted, themed):
         if finding.size < finding.labelled:
             assert f"{finding.labelled} documents), {finding.size} of them" in repr(fitted)
         assert finding.labelled == fitted.documents.labels.count(name)
-        assert [themed.themes[example.row] for example in finding.best] == [name.lower()] * 3
+        assert [themed.themes[row] for row in finding.best_rows] == [name.lower()] * 3
 
 
 def test_examples_are_rich_distinct_and_in_scope(make_view):
@@ -36,10 +36,11 @@ def test_examples_are_rich_distinct_and_in_scope(make_view):
     weights = [[1, 0]] * 4 + [[0.6, 0.4], [0.51, 0.49], [0, 1], [0, 0]]
     scope = [1, 1, 1, 1, 1, 0.1, 1, 0]
     terms = {"cats": ["purr", "paw", "fur"], "dogs": ["bark"]}
-    cats = by_name(make_view(terms, texts, weights, scope))["cats"]
+    view = make_view(terms, texts, weights, scope)
+    cats = by_name(view)["cats"]
     assert (cats.size, cats.labelled, cats.share) == (5, 6, 5 / 7)
-    assert [example.row for example in cats.best] == [1, 0, 3]
-    doubtful = cats.doubtful[0]
+    assert cats.best_rows == [1, 0, 3]
+    doubtful = Findings(view).quotations(cats.position, cats.doubtful_rows)[0]
     assert (doubtful.row, doubtful.terms, doubtful.rival_terms) == (4, ["purr"], ["bark"])
 
 
@@ -53,9 +54,9 @@ def test_each_kind_of_bad_topic_is_told_from_the_good_ones(make_view):
             if name in ("twin", "blur"):
                 weights[-1][0 if name == "twin" else row % 5] = 0.45
     found = by_name(make_view({name: [f"{name}term"] for name in names}, texts, weights))
-    doubts = {name: finding.doubts[0] for name, finding in found.items() if finding.doubts}
+    doubts = {name: finding.warnings[0] for name, finding in found.items() if finding.warnings}
     labels = {"twin": "overlap", "blur": "vague", "bin": "mixed", "tiny": "few documents"}
-    assert {name: doubt.label for name, doubt in doubts.items()} == labels
+    assert {name: doubt.kind for name, doubt in doubts.items()} == labels
     assert "“a”" in doubts["twin"].reason and "20%" in doubts["bin"].reason
 
 

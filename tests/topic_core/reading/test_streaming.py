@@ -72,7 +72,7 @@ def test_any_lines_come_back(folder, lines, end, block):
 @SEEDED
 @given(cells=st.lists(st.text()), part=st.slices(12))
 def test_texts_act_as_a_list_in_memory_and_on_disk(cells, part):
-    with mock.patch.multiple(texts, _IN_MEMORY=20, _BATCH=8):
+    with mock.patch("topic_core.paths._IN_MEMORY", 20), mock.patch.object(texts, "_BATCH", 8):
         stored = texts.Texts(cells)
         batches = list(stored.arrow_batches())
     assert stored == cells == pickle.loads(pickle.dumps(stored)) and stored != [*cells, ""]
@@ -85,7 +85,7 @@ def test_texts_act_as_a_list_in_memory_and_on_disk(cells, part):
     [("a.txt", "", "{}"), ("a.csv", "id,text\n", '1,"{}"'), ("a.jsonl", "", '{{"text": "{}"}}')],
 )
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, name, head, row):
-    monkeypatch.setattr(texts, "_IN_MEMORY", 2**20)
+    monkeypatch.setattr("topic_core.paths._IN_MEMORY", 2**20)
     (tmp_path / name).write_text(head + (row.format("word " * 400) + "\n") * 20_000)
     tracemalloc.start()
     documents = read_documents(tmp_path / name)

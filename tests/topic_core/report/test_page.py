@@ -107,7 +107,7 @@ def test_markup_stays_text_everywhere(browser, make_view, tmp_path):
     terms = {name: [f"word{index}"] for index, name in enumerate(MARKUP)}
     view = make_view(terms, texts, np.tile(np.eye(4), (3, 1)))
     line = view.curves[0]._replace(x=MARKUP[2:])
-    view.curves[0] = line._replace(series=[line.series[0]._replace(name=m) for m in MARKUP])
+    view.curves[0] = line._replace(series=dict.fromkeys(MARKUP, line.series["loss"]))
     column, settings = MARKUP * 3, dict(zip(MARKUP, MARKUP, strict=True))
     context = page.Context(MARKUP[0], column, column, MARKUP[1], column, {}, MARKUP, settings)
     (tmp_path / "r.html").write_bytes(page.render_report(view, context))
@@ -128,7 +128,9 @@ def test_hundreds_of_topics_with_bulky_text_stay_under_ten_megabytes(make_view):
     texts = [f"t{row % 400} w{row} " + '"' * 400 for row in range(2000)]
     weights = np.tile(np.eye(400), (5, 1))
     view = make_view({name: [f"t{i}"] for i, name in enumerate(names)}, texts, weights)
-    view.topics[:] = [t._replace(doubts=[TopicWarning("odd", *texts[:2])] * 2) for t in view.topics]
+    view.topics[:] = [
+        t._replace(warnings=[TopicWarning("odd", *texts[:2])] * 2) for t in view.topics
+    ]
     html = page.render_report(view, page.Context(labels=texts, groups=texts, ids=texts))
     assert len(html) < 10**7 and html.count(b"<tr style=") == 400
     assert 50 < html.count(b'<details class="card"') < 300
@@ -136,7 +138,7 @@ def test_hundreds_of_topics_with_bulky_text_stay_under_ten_megabytes(make_view):
 
 def test_new_documents_are_quoted_by_their_own_rows(fitted, themed):
     texts, _ = themed.more(200, seed=5)
-    html = page.render_report(fitted.view(texts, fitted.predict(texts)), page.Context()).decode()
+    html = page.render_report(fitted.view_of(fitted.predict(texts), texts), page.Context()).decode()
     quoted = re.findall(r"<blockquote[^>]*>(.*?)</blockquote>\s*<figcaption>Row (\d+)", html)
     assert len(quoted) == 15 and "of the 200 documents" in html
     assert all(re.sub("<.*?>", "", text) == texts[int(row)] for text, row in quoted)
@@ -145,7 +147,7 @@ def test_new_documents_are_quoted_by_their_own_rows(fitted, themed):
 @pytest.mark.parametrize("texts", [[""], ["unheard of"], ["garlic oven", None]])
 def test_a_report_of_next_to_nothing_says_so(fitted, texts):
     context = page.Context(labels=texts, groups=texts)
-    html = page.render_report(fitted.view(texts, fitted.predict(texts)), context)
+    html = page.render_report(fitted.view_of(fitted.predict(texts), texts), context)
     assert b"No document is about it" in html
 
 

@@ -138,7 +138,7 @@ def test_scratch_folders_are_only_searched_and_removed_under_the_lock(tmp_path, 
 KILLED = """
 import os, sys
 from pathlib import Path
-from topic_core.staging import staged_folder
+from topic_core.storage.output_folder import staged_folder
 
 steps = iter(range(99))
 sys.addaudithook(lambda e, _: e == "os.rename" and next(steps) == int(sys.argv[2]) and os._exit(9))

@@ -32,7 +32,7 @@ def work(monkeypatch):
         monkeypatch.setattr(building, name, lambda *given: done.append(name) or stage(*given))
 
     watch("split_batches", building.split_batches)
-    watch("assemble", building.assemble)
+    watch("choose_terms", building.choose_terms)
     return done
 
 
@@ -42,7 +42,7 @@ def entry(size):
 
 def test_a_second_run_does_only_what_changed(folder, texts, work):
     first, second = build_corpus(texts), build_corpus(texts)
-    assert work == ["split_batches", "assemble"] and first.fingerprint == second.fingerprint
+    assert work == ["split_batches", "choose_terms"] and first.fingerprint == second.fingerprint
     assert (
         second.notes == first.notes != []
         and second.words.lexicon.strings == first.words.lexicon.strings
@@ -53,11 +53,11 @@ def test_a_second_run_does_only_what_changed(folder, texts, work):
 
     moved_border = [texts[0] + texts[1][:1], texts[1][1:], *texts[2:]]
     for given, expected in [
-        ((texts, None, ["goal striker"]), ["assemble"]),
-        ((texts, TextSettings(min_count=9)), ["assemble"]),
-        ((texts, TextSettings(lowercase=False)), ["split_batches", "assemble"]),
-        (([*texts[:-1], texts[-1][:-1] + "?"],), ["split_batches", "assemble"]),
-        ((moved_border,), ["split_batches", "assemble"]),
+        ((texts, None, ["goal striker"]), ["choose_terms"]),
+        ((texts, TextSettings(min_count=9)), ["choose_terms"]),
+        ((texts, TextSettings(lowercase=False)), ["split_batches", "choose_terms"]),
+        (([*texts[:-1], texts[-1][:-1] + "?"],), ["split_batches", "choose_terms"]),
+        ((moved_border,), ["split_batches", "choose_terms"]),
     ]:
         work.clear()
         assert build_corpus(*given).fingerprint != first.fingerprint and work == expected
@@ -82,7 +82,7 @@ def test_a_damaged_entry_is_rebuilt(folder, texts, work, place):
             data[place] ^= 1
         path.write_bytes({"half": data[: len(data) // 2], "empty": b""}.get(place, data))
     assert build_corpus(texts).fingerprint == build_corpus(texts).fingerprint == expected
-    assert work == ["split_batches", "assemble"] * 2
+    assert work == ["split_batches", "choose_terms"] * 2
 
 
 def test_a_full_or_unusable_cache_costs_nothing(folder, texts, monkeypatch):

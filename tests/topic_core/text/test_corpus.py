@@ -63,7 +63,7 @@ def test_encoding_the_corpus_again_gives_the_same_tokens(themed):
 
 
 def test_kept_terms_survive_the_cut_but_must_occur(themed):
-    corpus = build_corpus([*themed.texts, "Sri Lanka"]).with_terms(["sri lanka", "atlantis"])
+    corpus = with_terms(build_corpus([*themed.texts, "Sri Lanka"]), ["sri lanka", "atlantis"])
     assert spelled(corpus)[-1] == ["sri lanka"]
     assert "atlantis" not in corpus.vocabulary.index
     assert "sri lanka" in with_terms(corpus, ["goal keeper"]).vocabulary.index

@@ -9,7 +9,10 @@ import pytest
 
 from topic_core import Corpus, InputError, TextSettings, build_corpus, encode, limits
 from topic_core.arrays import counting, on_disk, spans
+from topic_core.text.building import with_terms
+from topic_core.text.repeats.boilerplate import Repetition
 from topic_core.text.words import batches, splitting
+from topic_core.text.words.lexicon import Words
 
 FOOTER = " Sent by the Acme Mail Service, for Acme Group of London, who never read what you write."
 
@@ -44,13 +47,13 @@ def test_pieces_threads_and_disk_do_not_show(texts, threads, monkeypatch):
     settings, keep = TextSettings(min_documents=3), ["st louis", "goal striker"]
     whole = build_corpus(texts, settings, keep)
     assert whole.repeats.sum() == 2 and whole.vocabulary.boilerplate and whole.vocabulary.phrases
-    wider = whole.with_terms(["oven flour"])
+    wider = with_terms(whole, ["oven flour"])
     tiny_pieces(monkeypatch)
     monkeypatch.setattr(pa, "cpu_count", lambda: threads)
     pieced = build_corpus(iter(texts), settings, keep)
     assert not pieced.tokens.flags.writeable and not pieced.words.ids.flags.writeable
     assert contents(pieced) == contents(whole) == contents(encode(texts, whole.vocabulary))
-    assert contents(pieced.with_terms(["oven flour"])) == contents(wider)
+    assert contents(with_terms(pieced, ["oven flour"])) == contents(wider)
     assert pieced.fingerprint == whole.fingerprint != wider.fingerprint
 
 
@@ -61,7 +64,8 @@ def test_a_document_of_many_pieces_loses_nothing(unit, monkeypatch):
     monkeypatch.setattr(batches, "_SEARCH_BYTES", 100)
     assert len(list(batches.bounded_pieces(batches.text_batches([unit * 2000])))) > 3
     pieced = splitting.split_words(["x", unit * 2000, "y"])
-    for name in ("strings", "ids", "offsets", "attached"):
+    assert pieced.lexicon.strings == whole.lexicon.strings
+    for name in ("ids", "offsets", "attached"):
         np.testing.assert_array_equal(getattr(pieced, name), getattr(whole, name))
 
 
@@ -94,12 +98,15 @@ def test_positions_and_counts_pass_32_bits(themed, tmp_path):
             return on_disk.map_file(file).view(array.dtype)
 
     own = {n: after_gap(getattr(small.words, n), n) for n in ("ids", "attached", "capital")}
-    words = splitting.Words(
-        small.words.lexicon.strings, offsets=np.append(0, small.words.offsets + gap), **own
-    )
+    words = Words(small.words.lexicon, offsets=np.append(0, small.words.offsets + gap), **own)
     offsets = np.append(0, small.offsets + gap)
-    large = Corpus(after_gap(small.tokens, "tokens"), offsets, small.vocabulary, words)
-    vars(large)["repeats"] = np.zeros(101, bool)
+    large = Corpus(
+        after_gap(small.tokens, "tokens"),
+        offsets,
+        small.vocabulary,
+        words,
+        known_repetition=Repetition.of_copies(np.zeros(101, bool)),
+    )
     assert large.num_words == gap + small.num_words
     assert contents(large.take([90, 3])) == contents(small.take([89, 2]))
 

@@ -1,7 +1,6 @@
-"""Turn words into tokens: drop boilerplate, and put each phrase in place of its words."""
+"""Turn words into tokens: put each phrase in place of its words."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
@@ -10,27 +9,6 @@ from topic_core.arrays.on_disk import Spool
 from topic_core.arrays.spans import Span
 from topic_core.arrays.threads import in_parallel
 from topic_core.text.phrases.matching import Matches, without_overlaps
-from topic_core.text.repeats.boilerplate import Repetition
-from topic_core.text.words.lexicon import Words
-
-
-class Text(NamedTuple):
-    """Words, with what is repeated in them. In the ids that it gives, -1 is a word left out."""
-
-    words: Words
-    repetition: Repetition
-
-    def ids_outside_boilerplate(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
-        """Return a span's ids without boilerplate."""
-        ids = span.of(self.words.ids, ahead)
-        ids[self.repetition.in_boilerplate(span.start, span.start + len(ids))] = -1
-        return ids
-
-    def counted_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
-        """Return a span's ids without boilerplate and copies."""
-        ids = self.ids_outside_boilerplate(span, ahead)
-        ids[self.repetition.in_copies(span)] = -1
-        return ids
 
 
 def join(ids: np.ndarray, matches: Matches, phrase_ids: Int[np.ndarray, "phrase"]) -> Matches:
@@ -56,7 +34,7 @@ def write_tokens(
         return terms.take(places), np.diff(np.searchsorted(places, span.offsets))
 
     tokens, offsets = Spool(np.int32), np.zeros(documents + 1, np.int64)
-    for span, (own, lengths) in zip(spans, in_parallel(tokens_in, spans), strict=True):
-        tokens.append(own)
+    for span, (span_tokens, lengths) in zip(spans, in_parallel(tokens_in, spans), strict=True):
+        tokens.append(span_tokens)
         offsets[1:][span.documents] += lengths
     return tokens.finish(), np.cumsum(offsets)

@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
 from topic_core.arrays.counting import KeyTable
 from topic_core.arrays.on_disk import read
 from topic_core.arrays.rows import ranges
 from topic_core.arrays.spans import Span, cut_spans
-from topic_core.text.words.lexicon import Words
+from topic_core.text.words.lexicon import Words, word_ids
 
 _LOOK_AHEAD = 64
 
@@ -34,19 +32,6 @@ class Matches(NamedTuple):
 
 def _together(parts: Iterable[Matches]) -> Matches:
     return Matches(*map(np.concatenate, zip(np.zeros((3, 0), np.int64), *parts, strict=True)))
-
-
-def word_ids(
-    words: Words, runs: Sequence[str], separator: str = " "
-) -> tuple[Int[np.ndarray, "word"], Int[np.ndarray, "run+1"]]:
-    """Return the ids of the words of each run, with -1 for unknown ones, and their offsets."""
-    split = pc.split_pattern(pa.array(runs, pa.large_string()), separator)
-    wanted = split.values.dictionary_encode()
-    # Hashing the few wanted words is cheaper than hashing all that the corpus has.
-    index = pc.index_in(words.lexicon.arrow, value_set=wanted.dictionary).fill_null(-1).to_numpy()
-    ids = np.full(len(wanted.dictionary), -1, np.int32)
-    ids[index[index >= 0]] = np.flatnonzero(index >= 0)
-    return ids[wanted.indices.to_numpy()], split.offsets.to_numpy().astype(np.int64)
 
 
 def edge_keys(node: np.ndarray, word: np.ndarray) -> Int[np.ndarray, "edge"]:
@@ -122,8 +107,8 @@ class PhraseFinder:
         possible = (unknown == 0) & (self.lengths > 1)
         is_typed = np.fromiter(map(set(typed).__contains__, phrases), bool, len(phrases))
         self._mined, self._typed = (
-            _Trie(ids, offsets, np.flatnonzero(possible & own), len(words.lexicon))
-            for own in (~is_typed, is_typed)
+            _Trie(ids, offsets, np.flatnonzero(possible & kind), len(words.lexicon))
+            for kind in (~is_typed, is_typed)
         )
         self._inner = np.zeros(len(words.lexicon) + 1, bool)
         self._inner[ids[ranges(offsets[:-1] + 1, self.lengths - 1)]] = True

@@ -54,12 +54,12 @@ def mine_phrases(
 
     spans, phrases = cut_spans(words.offsets), list[str]()
     for _ in range(1, LONGEST_PHRASE):
-        keys, found = frequent_keys(keys_in, spans, least)
+        keys, run_counts = frequent_keys(keys_in, spans, least)
         spellings = np.column_stack([spellings[keys >> 32], keys & (2**32 - 1)])
         levels.append(KeyTable(keys))
-        level_counts.append(found)
+        level_counts.append(run_counts)
         proper = _well_formed(spellings, connector)
-        scores = _scores(spellings[proper], found[proper], counts.sum(), connector, count_of)
+        scores = _scores(spellings[proper], run_counts[proper], counts.sum(), connector, count_of)
         good = scores >= threshold
         phrases[:0] = _strongest_first(words, spellings[proper][good], scores[good])
     return phrases
@@ -73,7 +73,7 @@ def _well_formed(runs: Int[np.ndarray, "run word"], connector: np.ndarray) -> np
 
 def _scores(
     runs: Int[np.ndarray, "run word"],
-    found: Int[np.ndarray, "run"],
+    run_counts: Int[np.ndarray, "run"],
     total: int,
     connector: np.ndarray,
     count_of: Callable[[np.ndarray], np.ndarray],
@@ -83,15 +83,15 @@ def _scores(
     chance, rarest_half = np.zeros(len(runs)), np.full(len(runs), np.inf)
     for cut in range(1, length):
         for skip in range(2 if cut + 1 < length else 1):
-            own = np.flatnonzero(~joins[:, cut - 1] & (joins[:, cut] == skip))
-            halves = runs[own, :cut], runs[own, cut + skip :]
+            cuttable = np.flatnonzero(~joins[:, cut - 1] & (joins[:, cut] == skip))
+            halves = runs[cuttable, :cut], runs[cuttable, cut + skip :]
             sizes = [count_of(half).astype(np.float64) for half in halves]
-            chance[own] = np.maximum(chance[own], sizes[0] * sizes[1])
+            chance[cuttable] = np.maximum(chance[cuttable], sizes[0] * sizes[1])
             for half, size in zip(halves, sizes, strict=True):
                 if half.shape[1] > 1:
-                    rarest_half[own] = np.minimum(rarest_half[own], size)
-    scores = np.log(found * float(total) / chance) / np.log(total / found)
-    splits_half = np.isfinite(rarest_half) & (found < _LEAST_SHARE_OF_HALF * rarest_half)
+                    rarest_half[cuttable] = np.minimum(rarest_half[cuttable], size)
+    scores = np.log(run_counts * float(total) / chance) / np.log(total / run_counts)
+    splits_half = np.isfinite(rarest_half) & (run_counts < _LEAST_SHARE_OF_HALF * rarest_half)
     return np.where(splits_half, -np.inf, scores)
 
 

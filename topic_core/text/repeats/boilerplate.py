@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -13,9 +14,8 @@ from topic_core.arrays.counting import (
 from topic_core.arrays.rows import ranges
 from topic_core.arrays.sampling import sample_rows
 from topic_core.arrays.spans import Span
-from topic_core.text.phrases.matching import word_ids
 from topic_core.text.repeats.runs import Runs
-from topic_core.text.words.lexicon import Words
+from topic_core.text.words.lexicon import Words, word_ids
 
 RUN = 12  # words in the shortest such passage
 _LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
@@ -40,14 +40,14 @@ class Repetition:
 
     def in_boilerplate(self, start: int, stop: int) -> Int[np.ndarray, "covered"]:
         """Return the positions of boilerplate in a range, counted from its start."""
-        own = slice(np.searchsorted(self.ends, start), np.searchsorted(self.starts, stop))
-        starts, ends = (np.clip(x[own], start, stop) - start for x in (self.starts, self.ends))
+        touching = slice(np.searchsorted(self.ends, start), np.searchsorted(self.starts, stop))
+        starts, ends = (np.clip(x[touching], start, stop) - start for x in (self.starts, self.ends))
         return ranges(starts, ends - starts)
 
     def in_copies(self, span: Span) -> Int[np.ndarray, "covered"]:
         """Return the positions of a span that lie in copies."""
-        own = self.copies[span.documents]
-        return ranges(span.offsets[:-1][own], np.diff(span.offsets)[own])
+        is_copy = self.copies[span.documents]
+        return ranges(span.offsets[:-1][is_copy], np.diff(span.offsets)[is_copy])
 
     def notes(self, boilerplate: Sequence[str]) -> list[str]:
         """Say what is left out, and which setting keeps it."""
@@ -79,8 +79,8 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
     commonest = documents.copy()
     for shift in range(1, RUN):
         left = np.flatnonzero(starts[shift:] - starts[:-shift] < RUN)
-        for own, other in ((left, left + shift), (left + shift, left)):
-            commonest[own] = np.maximum(commonest[own], documents[other])
+        for this, other in ((left, left + shift), (left + shift, left)):
+            commonest[this] = np.maximum(commonest[this], documents[other])
     good = np.flatnonzero(commonest < _FRINGE_RATIO * documents)
     first = np.sort(good[np.unique(run[good], return_index=True)[1]])
     opening, ends = _merge(starts[first], gap=1)
@@ -104,8 +104,8 @@ def find_repetition(
     listed = Runs(*word_ids(words, boilerplate, "\t"), RUN)
     keys = np.concatenate([hashes for _, hashes in map(listed.hashes, listed.spans)])
     runs = Runs(words.ids, words.offsets, RUN)
-    found = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
-    starts, ends = map(np.concatenate, zip(*found, strict=True))
+    merged = [_merge(starts, RUN) for starts, _ in runs.find_all(KeyTable(count_distinct(keys)[0]))]
+    starts, ends = map(np.concatenate, zip(*merged, strict=True))
     starts = np.maximum(starts, np.concatenate([[0], ends[:-1]]))  # those of two spans may overlap
     owner = np.searchsorted(words.offsets, ends - 1, side="right") - 1
     covered = np.bincount(owner, ends - starts, len(copies))
@@ -127,3 +127,22 @@ def _sample(words: Words, copies: np.ndarray) -> Words:
     starts = np.stack([words.offsets[chosen], words.offsets[chosen + 1] - tail], axis=1)
     ends = words.runs(starts.ravel(), np.stack([head, tail], axis=1).ravel())
     return dataclasses.replace(ends, offsets=ends.offsets[::2])
+
+
+class MaskedWords(NamedTuple):
+    """Words, with what is repeated in them. In the ids that it gives, -1 is a word left out."""
+
+    words: Words
+    repetition: Repetition
+
+    def ids_outside_boilerplate(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
+        """Return a span's ids without boilerplate."""
+        ids = span.of(self.words.ids, ahead)
+        ids[self.repetition.in_boilerplate(span.start, span.start + len(ids))] = -1
+        return ids
+
+    def counted_ids(self, span: Span, ahead: int = 0) -> Int[np.ndarray, "position"]:
+        """Return a span's ids without boilerplate and copies."""
+        ids = self.ids_outside_boilerplate(span, ahead)
+        ids[self.repetition.in_copies(span)] = -1
+        return ids

@@ -80,10 +80,10 @@ def _cut(text: memoryview) -> Iterator[Piece]:
 
 def _next_cut(text: memoryview, after: int) -> tuple[int, int]:
     """Return where the next piece starts and where this one ends."""
-    if found := _BETWEEN_SPACES.search(text, after, after + _SEARCH_BYTES):
-        return found.span(1)
+    if match := _BETWEEN_SPACES.search(text, after, after + _SEARCH_BYTES):
+        return match.span(1)
     if after + _SEARCH_BYTES < len(text):
         for pattern in _LAST_RESORTS:
-            if found := pattern.search(text, after, after + _SEARCH_BYTES):
-                return found.end(), found.end()
+            if match := pattern.search(text, after, after + _SEARCH_BYTES):
+                return match.end(), match.end()
     return len(text), len(text)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
 from topic_core.arrays.on_disk import gather
@@ -74,3 +75,16 @@ class Words:
             gather(array, starts, sizes) for array in (self.ids, self.attached, self.capital)
         )
         return Words(self.lexicon, ids, offsets_of(sizes), attached, capital)
+
+
+def word_ids(
+    words: Words, runs: Sequence[str], separator: str = " "
+) -> tuple[Int[np.ndarray, "word"], Int[np.ndarray, "run+1"]]:
+    """Return the ids of the words of each run, with -1 for unknown ones, and their offsets."""
+    split = pc.split_pattern(pa.array(runs, pa.large_string()), separator)
+    wanted = split.values.dictionary_encode()
+    # Hashing the few wanted words is cheaper than hashing all that the corpus has.
+    index = pc.index_in(words.lexicon.arrow, value_set=wanted.dictionary).fill_null(-1).to_numpy()
+    ids = np.full(len(wanted.dictionary), -1, np.int32)
+    ids[index[index >= 0]] = np.flatnonzero(index >= 0)
+    return ids[wanted.indices.to_numpy()], split.offsets.to_numpy().astype(np.int64)

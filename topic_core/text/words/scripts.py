@@ -49,8 +49,8 @@ def missing_segmenter(subject: str) -> InputError:
 def is_unspaced(texts: pa.Array) -> pa.BooleanArray:
     """Mark the texts that hold any of these scripts."""
     wide = pc.invert(pc.string_is_ascii(texts))
-    found = pc.match_substring_regex(texts.filter(wide), UNSPACED)
-    return pc.replace_with_mask(wide, wide, found)
+    has_script = pc.match_substring_regex(texts.filter(wide), UNSPACED)
+    return pc.replace_with_mask(wide, wide, has_script)
 
 
 def put_spaces(texts: pa.Array) -> pa.Array:

@@ -68,23 +68,25 @@ def spell_chunks(chunks: pa.Array, lowercase: bool) -> Spelled:
         cores, owners, pc.utf8_slice_codeunits(cores.filter(owners), 0, -2)
     )
     others = np.flatnonzero(~_plain(cores))
-    found, found_sizes, found_ends, found_opens = _find_words(chunks.take(others).to_pylist())
+    unusual, unusual_sizes, unusual_ends, unusual_opens = _find_words(
+        chunks.take(others).to_pylist()
+    )
 
     sizes, ends_in_word = np.ones(len(chunks), np.int32), bare == after
-    sizes[others], ends_in_word[others] = found_sizes, found_ends
+    sizes[others], ends_in_word[others] = unusual_sizes, unusual_ends
     starts = np.append(0, np.cumsum(sizes))
     source = np.repeat(np.arange(len(chunks)), sizes)
-    source[ranges(starts[others], found_sizes)] = len(chunks) + np.arange(len(found))
+    source[ranges(starts[others], unusual_sizes)] = len(chunks) + np.arange(len(unusual))
 
-    written = pa.concat_arrays([cores, found])
-    spelled = pa.concat_arrays([pc.utf8_lower(cores), _lower(found)]) if lowercase else written
+    written = pa.concat_arrays([cores, unusual])
+    spelled = pa.concat_arrays([pc.utf8_lower(cores), _lower(unusual)]) if lowercase else written
     encoded = spelled.take(source).dictionary_encode()
     return Spelled(
         strings=encoded.dictionary,
         starts=starts,
         ends_in_word=ends_in_word,
         ids=encoded.indices.to_numpy(),
-        opens_chunk=np.append(whole == after, found_opens)[source],
+        opens_chunk=np.append(whole == after, unusual_opens)[source],
         capital=matching(written, r"^\p{Lu}\p{Ll}")[source],
     )
 

@@ -52,7 +52,7 @@ def split_batches(batches: Iterable[pa.Array], lowercase: bool, segment: bool) -
         group: list[_Split] = []
         for part in in_parallel(split, (p for p in bounded_pieces(batches) if len(p.texts))):
             group.append(part)
-            if sum(len(own.strings) for own in group) > max(len(strings), _MERGE_STRINGS):
+            if sum(len(waiting.strings) for waiting in group) > max(len(strings), _MERGE_STRINGS):
                 yield group
                 group.clear()
         yield group

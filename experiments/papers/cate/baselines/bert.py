@@ -29,8 +29,8 @@ def bert_states(terms: Sequence[str], name: str, layers: int) -> Float[np.ndarra
         for length in np.unique(lengths[lengths > 2]):  # terms of one length need no padding
             alike = np.flatnonzero(lengths == length)
             for rows in np.split(alike, range(_BATCH_TERMS, len(alike), _BATCH_TERMS)):
-                found = model(torch.tensor([pieces[row] for row in rows])).last_hidden_state
-                states[rows] = found[:, 1:-1].mean(1).numpy()  # without [CLS] and [SEP]
+                hidden = model(torch.tensor([pieces[row] for row in rows])).last_hidden_state
+                states[rows] = hidden[:, 1:-1].mean(1).numpy()  # without [CLS] and [SEP]
     return states
 
 

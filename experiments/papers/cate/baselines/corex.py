@@ -25,8 +25,8 @@ def anchored_corex(
     )
     # The package starts a topic from the mean of its anchors, which many rare ones would dilute.
     anchors = [
-        np.union1d(found.seeds, found.terms[np.argmax(text.counts[found.terms])]).tolist()
-        for found in mentions
+        np.union1d(mention.seeds, mention.terms[np.argmax(text.counts[mention.terms])]).tolist()
+        for mention in mentions
     ]
     with contextlib.redirect_stdout(None):  # it would warn of the stop words' empty columns
         model.fit(present, anchors=anchors, anchor_strength=ANCHOR_STRENGTH)

@@ -24,8 +24,8 @@ def assign_topics(
     model = require("tomotopy").LDAModel(k=topics, eta=_WORD_PRIOR, seed=seed + 1)
     for words in text.sentences:
         model.add_doc(words)
-    for topic, found in enumerate(seeded):
-        for term in found.terms[text.counts[found.terms] > 0]:
+    for topic, mention in enumerate(seeded):
+        for term in mention.terms[text.counts[mention.terms] > 0]:
             prior = np.full(topics, _WORD_PRIOR)
             prior[topic] = text.counts[term]
             model.set_word_prior(text.terms[term], prior.tolist())
@@ -44,7 +44,7 @@ def match_topics(
     uses: Float[np.ndarray, "vocab topic"], mentions: Sequence[Mentions]
 ) -> Int[np.ndarray, "category"]:
     """Give each category a topic of its own, so that these hold most of the names' uses."""
-    held = np.stack([uses[found.terms].sum(0) for found in mentions])
+    held = np.stack([uses[mention.terms].sum(0) for mention in mentions])
     shares = held / np.maximum(held.sum(1, keepdims=True), 1e-12)
     return scipy.optimize.linear_sum_assignment(shares, maximize=True)[1]
 

@@ -127,7 +127,9 @@ class Peers:
 
     @property
     def _seeds(self) -> list[list[str]]:
-        return [sorted(self.text.terms[term] for term in found.seeds) for found in self.mentions]
+        return [
+            sorted(self.text.terms[term] for term in mention.seeds) for mention in self.mentions
+        ]
 
     def _rows(self, method: str, settings: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         def announced() -> np.ndarray:

@@ -21,8 +21,8 @@ class Text:
     @classmethod
     def of(cls, corpus: Corpus, mentions: Sequence[Mentions] = ()) -> "Text":
         used = ~corpus.vocabulary.is_stop
-        for found in mentions:  # a name may be a stop word
-            used[found.seeds] = True
+        for mention in mentions:  # a name may be a stop word
+            used[mention.seeds] = True
         return cls(corpus.take(np.flatnonzero(~corpus.repeats)), used)
 
     @property

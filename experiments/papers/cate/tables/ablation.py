@@ -28,11 +28,11 @@ OPTIONS = {"Pairs": Pairs(), **TASK_OPTIONS}
 def variants(config: Config) -> dict[str, dict[str, Any]]:
     """Return each row's changes to `config`. They follow `PAPER_SETTINGS`."""
     differing = {k: v for k, v in PAPER_SETTINGS.items() if getattr(config, k) != v}
-    parts = {part for whole, own in _PARTS_OF.items() if whole in differing for part in own}
+    parts = {part for whole, member in _PARTS_OF.items() if whole in differing for part in member}
     rows: dict[str, dict[str, Any]] = {"defaults": {}, "another seed": {"seed": config.seed ^ 1}}
     for name in (name for name in differing if name not in parts):
         together = (name, *_PARTS_OF.get(name, ()), *_NEEDS.get(name, ()))
-        rows[name] = {own: differing[own] for own in together if own in differing}
+        rows[name] = {member: differing[member] for member in together if member in differing}
     return rows | {"paper": differing}
 
 

@@ -72,10 +72,10 @@ def _labels(task: "Task", method: str, settings: Classifying) -> dict[str, list[
         task.announce(f"Training WeSTClass on {method}")
         config = westclass.Config(seed=task.config.seed, max_refreshes=settings.max_refreshes)
         try:
-            found = westclass.fit(task.corpus, named, vectors, config, progress=False)
+            trained = westclass.fit(task.corpus, named, vectors, config, progress=False)
         except InputError as error:  # these vectors fail; the other rows are still of use
             raise Unavailable(str(error)) from error
-        stages = {"": found.labels, ", pretrained": found.pretrained_labels}
+        stages = {"": trained.labels, ", pretrained": trained.pretrained_labels}
         return {stage: task.numbered(labels) for stage, labels in stages.items()}
 
     named = task.inputs.categories

@@ -25,8 +25,8 @@ def run(*options: Any) -> Iterator[Table]:
     yield Table("The corpus", [sizes])
 
     rows = []
-    for place, (name, found) in enumerate(zip(task.names, task.mentions, strict=True)):
-        row: dict[str, Any] = {"Category": name, "Mentions": sum(found.counts.values())}
+    for place, (name, mention) in enumerate(zip(task.names, task.mentions, strict=True)):
+        row: dict[str, Any] = {"Category": name, "Mentions": sum(mention.counts.values())}
         if truth is not None:
             documents = int((truth == place).sum())
             row |= {"Documents": documents, "Share": documents / int((truth >= 0).sum())}

@@ -48,9 +48,9 @@ def run(given: Pairs, *options: Any) -> Iterator[Table]:
     def compute() -> dict[str, Any]:
         task.announce("Fitting CatE")
         space = cate_jax.embed(task.corpus, task.config, progress=False)
-        found = entailment.compare(space, pairs, vec_norm=skip_gram)
-        right = {name: (verdicts == 1).tolist() for name, verdicts in found.verdicts.items()}
-        return right | {"known": found.known.tolist()}
+        comparison = entailment.compare(space, pairs, vec_norm=skip_gram)
+        right = {name: (verdicts == 1).tolist() for name, verdicts in comparison.verdicts.items()}
+        return right | {"known": comparison.known.tolist()}
 
     peer = skip_gram is not False and task.peers.sizes
     marks = task.cache.value(("Entailment", task.cate_key(task.config), pairs, peer), compute)
@@ -61,7 +61,9 @@ def run(given: Pairs, *options: Any) -> Iterator[Table]:
     for method in methods:
         right = np.array(marks.get(_VERDICTS[method], []))
         scores = {
-            n: float(right[own].mean()) for n, own in subsets.items() if len(right) and any(own)
+            n: float(right[subset].mean())
+            for n, subset in subsets.items()
+            if len(right) and any(subset)
         }
         paper = {"Paper's accuracy": published.ENTAILMENT[method]}
         rows.append({"Method": method} | scores | paper | skipped.get(method, {}))

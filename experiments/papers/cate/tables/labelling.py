@@ -112,6 +112,9 @@ def _nearest_name(task: "Task", result: "Result") -> float | None:
     if reader is None:
         return None
     known = task.require_labels() >= 0
-    texts = [text[:_FIRST_BYTES] * bool(own) for text, own in zip(task.texts, known, strict=True)]
+    texts = [
+        text[:_FIRST_BYTES] * bool(is_known)
+        for text, is_known in zip(task.texts, known, strict=True)
+    ]
     nearest = (reader.documents(texts) @ reader.queries(task.names).T).argmax(1)
     return task.f1_scores(nearest)["macro_f1"]

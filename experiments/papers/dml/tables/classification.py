@@ -22,8 +22,8 @@ def run(options: Options) -> Iterator[Table]:
     from experiments.papers.dml.methods import WITH_CONTROLS
     from experiments.papers.dml.sample import DOCUMENTS, samples
 
-    def cells(labels: list[str], found: list[trials.Trial]) -> dict[str, Any]:
-        scores = [trials.classification(t["weights"], labels, n) for n, t in enumerate(found)]
+    def cells(labels: list[str], runs: list[trials.Trial]) -> dict[str, Any]:
+        scores = [trials.classification(t["weights"], labels, n) for n, t in enumerate(runs)]
         return trials.spread(scores, *_SCORES)
 
     chosen = samples(options, dict.fromkeys(NAMES, DOCUMENTS))

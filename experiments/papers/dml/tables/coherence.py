@@ -20,8 +20,8 @@ def run(options: Options) -> Iterator[Table]:
     from experiments.papers.dml.methods import WITH_CONTROLS
     from experiments.papers.dml.sample import DOCUMENTS, samples
 
-    def cells(found: list[trials.Trial]) -> dict[str, Any]:
-        return trials.spread(found, "PMI", "Avg PMI", "Held-out NPMI")
+    def cells(runs: list[trials.Trial]) -> dict[str, Any]:
+        return trials.spread(runs, "PMI", "Avg PMI", "Held-out NPMI")
 
     chosen = samples(options, dict.fromkeys(NAMES, DOCUMENTS))
     rows: list[dict[str, Any]] = []

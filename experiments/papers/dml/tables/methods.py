@@ -21,8 +21,8 @@ def run(options: Options) -> Iterator[Table]:
     from experiments.papers.dml.methods import RESTARTS, SHUFFLED
     from experiments.papers.dml.sample import samples
 
-    def cells(found: list[trials.Trial]) -> dict[str, Any]:
-        return trials.spread(found, "PMI", "Held-out NPMI")
+    def cells(runs: list[trials.Trial]) -> dict[str, Any]:
+        return trials.spread(runs, "PMI", "Held-out NPMI")
 
     chosen = samples(options, _SIZES)
     rows: list[dict[str, Any]] = []

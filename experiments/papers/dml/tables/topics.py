@@ -44,7 +44,7 @@ def run(options: Options) -> Iterator[Table]:
             for method, listed in lists.items():
                 wanted = set(listed.split())
                 nearest = [_nearest(trial["terms"], wanted) for trial in runs[method]]
-                shared = [{"Shared": len(wanted.intersection(own))} for own in nearest]
+                shared = [{"Shared": len(wanted.intersection(listed))} for listed in nearest]
                 terms = {"Paper": ", ".join(listed.split()), "Ours": ", ".join(nearest[0])}
                 row = {"Topic": subject, "Method": method, **terms}
                 rows.append(row | trials.spread(shared, "Shared"))

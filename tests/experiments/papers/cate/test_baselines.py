@@ -33,7 +33,9 @@ def test_contexts_against_a_loop(text):
     for words in documents:
         for (i, a), (j, b) in itertools.permutations(enumerate(words), 2):
             expected[index[a], index[b]] += weights[abs(i - j) - 1] if abs(i - j) <= 2 else 0
-    assert text.contexts(text.tokens, len(index), weights).toarray() == pytest.approx(expected)
+    assert text.contexts(text.content.tokens, len(index), weights).toarray() == pytest.approx(
+        expected
+    )
     assert text.bags().sum(1).tolist() == [4, 3, 1]
 
 

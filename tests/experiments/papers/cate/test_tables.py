@@ -167,7 +167,7 @@ def test_text_stays_text_in_both_files(tmp_path):
 
 
 def test_help_lists_every_table_without_heavy_imports():
-    code = "import sys; from experiments.tables.__main__ import main; main(['--help'])"
+    code = "import sys; from experiments.tables import main; main(['--help'])"
     code += "; assert not {'jax', 'numpy'} & set(sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert all(name in done.stdout for name in TABLES)

@@ -53,7 +53,7 @@ def test_a_listed_word_that_clusters_or_is_a_name_is_content():
     texts = drawn(SPANISH)
     even = build_corpus([f"{text} trabajo" for text in texts])
     assert content(even.vocabulary) == {"ciudad", "ciudades", "banco de españa", "río", "puente"}
-    assert "trabajo" in content(even.with_terms(["Trabajo"]).vocabulary)
+    assert "trabajo" in content(with_terms(even, ["Trabajo"]).vocabulary)
     clustered = [text + ", trabajo" * 4 * (row % 9 == 0) for row, text in enumerate(texts)]
     assert "trabajo" in content(build_corpus(clustered).vocabulary)
 

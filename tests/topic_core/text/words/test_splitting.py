@@ -71,7 +71,7 @@ def test_batches_do_not_show(monkeypatch, themed):
     whole = split_words(themed.texts)
     monkeypatch.setattr("topic_core.text.words.batches._BATCH_BYTES", 10_000)
     batched = split_words(themed.texts)
-    assert batched.strings == whole.strings
+    assert batched.lexicon.strings == whole.lexicon.strings
     for name in ("ids", "offsets", "attached"):
         np.testing.assert_array_equal(getattr(batched, name), getattr(whole, name))
 
@@ -118,7 +118,7 @@ def test_plain_words_are_spelled_as_the_token_pattern_would(texts):
 def test_any_text_gives_words_in_one_form(texts):
     composed = [unicodedata.normalize("NFC", text) for text in texts]
     assert split([unicodedata.normalize("NFD", text) for text in texts]) == split(composed)
-    assert all(word and word == word.strip() for word in split_words(texts).strings)
+    assert all(word and word == word.strip() for word in split_words(texts).lexicon.strings)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=30)
