@@ -1,8 +1,10 @@
 """Run a command, and end it with one message and no traceback where the user can mend it."""
 
 import gc
+import logging
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -17,6 +19,7 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
     """Call `main` with the command's arguments, and exit."""
     use_compile_cache(cache_home() / "compiled")
     guard_terminal()
+    _quieten_orbax()
     gc.set_threshold(200_000)  # imports and rows make many objects and little garbage
     try:
         main(sys.argv[1:])
@@ -30,6 +33,13 @@ def run_command(main: Callable[[Sequence[str]], None]) -> NoReturn:
         _fail(traceback.format_exc().rstrip())
     gc.freeze()  # and none needs collecting on the way out
     sys.exit(0)
+
+
+def _quieten_orbax() -> None:
+    """When a write fails, each of its threads prints a traceback. We report the error once."""
+    for name in ("absl", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    sys.unraisablehook = threading.excepthook = lambda _: None
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -36,7 +36,7 @@ def test_contexts_against_a_loop(text):
     assert text.contexts(text.content.tokens, len(index), weights).toarray() == pytest.approx(
         expected
     )
-    assert text.bags().sum(1).tolist() == [4, 3, 1]
+    assert text.content.without_empty().document_term().sum(1).tolist() == [4, 3, 1]
 
 
 def test_gloves_loss_against_a_loop():
