@@ -83,7 +83,7 @@ def mixture_logits(
     sizes = posterior.sum(0)[:, None] + 1
     centres = posterior.T @ vectors / sizes
     within = (
-        jnp.eye(vectors.shape[1], dtype=vectors.dtype)
+        jnp.eye(vectors.shape[1])
         - centres.T @ (sizes * centres) / posterior.sum()
     )
     means = members.T @ vectors / (members.sum(0)[:, None] + 1)
