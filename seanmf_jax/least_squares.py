@@ -24,11 +24,12 @@ def descend(
     steps: int,
     overshoot: Float[Array, ""] | float = 0.0,
 ) -> Float[Array, "row topic"]:
-    """Take Nesterov steps on f G f'/2 - p f', f >= 0, for each row f of F and p of P.
+    """Take Nesterov steps to minimise f G f'/2 - p f' over f >= 0, for each row f of `factor`.
 
-    Topic k steps by u_k / (G u)_k, with u = diag(G)^-1/2. As G has no negative entry, these are
-    the inverses of a diagonal matrix above G, so no step is too long and no eigenvalue is needed.
-    The whole move is then lengthened by the share `overshoot`.
+    G is `quadratic`, and p is the matching row of `linear`. Topic k has the step size u_k / (G
+    u)_k, with u = diag(G)^-1/2. As G has no negative entry, the diagonal matrix of the inverse step
+    sizes bounds G from above, so no step is too long and no eigenvalue is needed. The whole move is
+    then lengthened by the share `overshoot`.
     """
     scale = jax.lax.rsqrt(jnp.maximum(jnp.diag(quadratic), TINY))
     bound = jnp.sum(quadratic * scale, axis=1)

@@ -50,7 +50,8 @@ class Config:
 class Problem(NamedTuple):
     """The samples and their neighbourhoods, from `prepare`."""
 
-    # For a full L, the samples. For a diagonal one, x_i * x_j for j = i, then each neighbour.
+    # For a full L, the samples. For a diagonal L, stacked blocks of the elementwise products x_i *
+    # x_j: first with j = i, then with j as each neighbour of i in turn.
     features: SparseMatrix | Array
     neighbours: Neighbours
     push_weight: float
@@ -75,7 +76,7 @@ def prepare(
     config: Config,
     shape: tuple[int, ...] | None = None,
 ) -> Problem:
-    """Find the neighbours. Any further rows and columns of `shape` are zeros with none."""
+    """Find the neighbours, and pad the samples with zeros to `shape`. Padding has no neighbours."""
     samples = _as_rows(samples)
     shape = shape or samples.shape
     nearest = find_neighbours(samples, _as_codes(labels), config.targets, config.impostors)
@@ -225,7 +226,8 @@ def _distances(metric: Array, features: SparseMatrix | Array, others: Array) -> 
         products = (features @ metric**2).reshape(-1, len(others)).T
         return products[:, :1] + products[others, 0] - 2 * products[:, 1:]
     mapped = features @ metric.T
-    # One neighbour at a time, and again for the gradient, so that only one copy is ever held.
+    # Take one neighbour at a time, and recompute it in the backward pass, so that only one array of
+    # differences is in memory at once.
     to_column = jax.checkpoint(lambda column: jnp.sum((mapped - mapped[column]) ** 2, axis=1))
     return jax.lax.map(to_column, others.T).T
 

@@ -18,7 +18,7 @@ from topic_core.arrays.sparse import SparseMatrix
 
 
 class Weighted(NamedTuple):
-    """A matrix with its rows and columns scaled, which leaves the matrix itself constant."""
+    """A matrix with row and column scales, which each product applies on the fly."""
 
     matrix: SparseMatrix | Array
     rows: Float[Array, "row 1"] | float
@@ -47,8 +47,8 @@ AxisName = str | tuple[str, ...]
 
 _COLUMN_STEPS = 3
 _TERM_STEPS = 5  # W is the smaller factor, so its steps are cheap
-_BARRED = -1e10  # a pull towards zero that no entry of W withstands
-_FLAT_ITERATIONS = 3  # one small change may be only the turn after an overshoot
+_BARRED = -1e10  # a linear coefficient that forces a disallowed entry of W to zero
+_FLAT_ITERATIONS = 3  # needed in a row, as one small change may just follow an overshoot
 
 
 class Problem(NamedTuple):
@@ -66,11 +66,11 @@ class Factors(NamedTuple):
 
 class State(NamedTuple):
     factors: Factors
-    ahead: Float[Array, "term topic"]  # W, carried on along its last move
+    ahead: Float[Array, "term topic"]  # W, extrapolated along its last update
     momentum: Float[Array, ""]
     gains: Float[Array, "iteration"]  # |X|^2 / 2 less the loss, after each iteration
     iteration: Int[Array, ""]
-    flat_iterations: Int[Array, ""]  # in a row, that changed the gain by under the tolerance
+    flat_iterations: Int[Array, ""]  # consecutive iterations with a change under the tolerance
 
     @property
     def converged(self) -> Bool[Array, ""]:
@@ -80,7 +80,7 @@ class State(NamedTuple):
 def with_alpha(
     matrix: SparseMatrix | Array, documents: int, alpha: Float[Array, ""] | float
 ) -> Weighted:
-    """Return X from [A, S], where A has so many `documents`. `alpha` may be swept by `vmap`."""
+    """Return X from [A, S], where A has `documents` columns. `alpha` may be swept by `vmap`."""
     is_context = jnp.arange(matrix.shape[1])[:, None] >= documents
     return Weighted(matrix, 1.0, jnp.where(is_context, jnp.sqrt(alpha), 1).astype(jnp.float32))
 
@@ -88,7 +88,8 @@ def with_alpha(
 def loss(problem: Problem, factors: Factors, axis_name: AxisName = ()) -> Float[Array, ""]:
     """Return |X - W V'|^2 / 2 + sparsity * sum_k |w_k|_1 |v_k|_2.
 
-    That is an L1 penalty on W for unit columns of V; on W alone, it could be scaled away.
+    The last term is an L1 penalty on W, as if V had unit columns. A penalty on W alone could be
+    dodged by shrinking W and growing V.
     """
     matrix = problem.matrix
     total = matrix.squared_norm() if hasattr(matrix, "squared_norm") else jnp.sum(matrix**2)
@@ -98,7 +99,7 @@ def loss(problem: Problem, factors: Factors, axis_name: AxisName = ()) -> Float[
 
 def init(factors: Factors, max_iterations: int = 200) -> State:
     """Return the state before the first iteration."""
-    # No array is in it twice, so that it can be donated.
+    # `ahead` is a copy, because a state that holds one buffer twice cannot be donated.
     return State(
         factors=factors,
         ahead=jnp.copy(factors.terms),
@@ -115,12 +116,12 @@ def step(
     tolerance: Float[Array, ""] | float = 1e-5,
     axis_name: AxisName = (),
 ) -> State:
-    """Update V and then W. Each is carried on along its move, unless the loss has just risen."""
+    """Update V and then W. Both are extrapolated by momentum, unless the loss has just risen."""
     ahead, columns = state.ahead, state.factors.columns
     last, before = (state.gains[jnp.maximum(state.iteration - back, 0)] for back in (1, 2))
     quadratic = gram(ahead)
     if problem.sparsity is not None:
-        # The penalty on |v_k| lies under a parabola that touches it at the present V.
+        # Replace the penalty on |v_k| by a quadratic upper bound that is tight at the current V.
         squared = jax.lax.psum(jnp.sum(columns**2, axis=0), axis_name)
         ridge = jnp.where(squared > TINY, jax.lax.rsqrt(jnp.maximum(squared, TINY)), 0)
         quadratic += jnp.diag(problem.sparsity * ahead.sum(axis=0) * ridge)

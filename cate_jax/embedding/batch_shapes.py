@@ -19,7 +19,12 @@ _STEPS_PER_PASS = 24
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
-    """The shapes of the batches, rounded up so that similar corpora have the same."""
+    """The shapes of the batches, rounded up so that similar corpora share a compiled program.
+
+    A batch reads `stretches` runs of `STRETCH` tokens. The tokens that subsampling keeps are packed
+    into blocks of `block` tokens, and `GROUP_BLOCKS` blocks make a group. Each group has room for
+    `slots` documents.
+    """
 
     stretches: int
     groups: int
@@ -29,7 +34,7 @@ class Layout:
 
 
 class Extent(NamedTuple):
-    """How much of a layout a corpus fills. These are data, so they cost no compilation."""
+    """How much of a padded `Layout` a corpus fills. Changing these causes no recompilation."""
 
     steps: int  # in one pass over the stream
     stretches: int
@@ -41,7 +46,8 @@ def plan_batches(
 ) -> tuple[Layout, Extent]:
     """Plan for a stream of `tokens`, of which subsampling keeps a share."""
     on_cpu, kept = jax.default_backend() == "cpu", tokens * kept_share
-    # With its margin for chance, the largest batch just fills a rounded shape.
+    # Stay 2% under a power of two, so that the safety margin added to `groups` below does not round
+    # the largest batch up to the next shape.
     largest = 0.98 * (2**16 if on_cpu else min(2**18 * devices, 2**20))
     size = config.batch_size or min(max(kept / _STEPS_PER_PASS, 512), largest)
     stretches = math.ceil(tokens / (math.ceil(kept / size - 1e-6) * STRETCH))
@@ -52,7 +58,8 @@ def plan_batches(
 
     share = bucket(math.ceil(groups / devices))
     piece = math.gcd(share, max(_PIECE_TOKENS // group, 1)) if on_cpu else share
-    # A run of one document ends with the document, the stretch or the block.
+    # Estimate the document slots that a group needs. A new one may start with each document,
+    # stretch or block.
     runs = group * (documents + tokens / STRETCH) / kept + GROUP_BLOCKS
     layout = Layout(
         stretches=bucket(stretches),

@@ -10,7 +10,7 @@ from cate_jax.embedding.batch_shapes import GROUP_BLOCKS, SHARED_NEGATIVES, STRE
 from cate_jax.embedding.loss import Batch
 from cate_jax.embedding.random_bits import below, random_bits
 
-_SHIFT, _ORDER, _COINS, _WORDS, _DOCUMENTS = range(5)  # the uses of random numbers
+_SHIFT, _ORDER, _COINS, _WORDS, _DOCUMENTS = range(5)  # a random stream for each purpose
 
 
 @jax.tree_util.register_dataclass
@@ -21,7 +21,8 @@ class Stream:
     words: Int[Array, "token"]
     documents: Int[Array, "token"]
     size: Int[Array, ""]
-    keep_below: UInt32[Array, "vocab"]  # a use is kept if 32 random bits do not exceed this
+    # Subsampling keeps a token if 32 random bits are at most its word's entry here.
+    keep_below: UInt32[Array, "vocab"]
     negative_table: Int[Array, "entry"]  # each word in proportion to count^0.75
     extent: Extent
     layout: Layout = dataclasses.field(metadata={"static": True})
@@ -58,7 +59,7 @@ def sample_batch(stream: Stream, key: PRNGKeyArray, step: Int[Array, ""] | int) 
 def _kept_places(
     stream: Stream, key: PRNGKeyArray, step: Int[Array, ""] | int
 ) -> Int[Array, "group block position"]:
-    """Return the places in the stream that subsampling keeps, closed up and padded with -1."""
+    """Return the stream positions that subsampling keeps, packed into blocks and padded with -1."""
     layout, (steps, stretches, groups) = stream.layout, stream.extent
     passes, turn = jax.lax.div(step, steps), jax.lax.rem(step, steps)
     regions = jnp.arange(layout.stretches)

@@ -34,7 +34,10 @@ class Programs(NamedTuple):
 def compile_programs(
     stream: Stream, passages: int, terms: np.ndarray, config: Config, mesh: Mesh
 ) -> Programs:
-    """The tables of the state are padded. Their spare rows stay as they start."""
+    """Compile the functions that start and advance training.
+
+    The state's tables are padded to rounded sizes. Training leaves the padding rows unchanged.
+    """
     on_cpu = jax.default_backend() == "cpu"
     precision = config.precision.replace("auto", "float32" if on_cpu else "bfloat16")
     traced = traced_settings(config)

@@ -25,8 +25,8 @@ from topic_core.monitor import Monitor
 from topic_core.progress import progress_bar
 from topic_core.text.passages import Passages
 
-# Adagrad's first step is as long as the vector, and would wipe a pretrained one out. So such a row
-# starts as if the squares of its earlier gradients summed to this.
+# Adagrad's first step is as long as the vector, and would wipe out a pretrained one. So a
+# pretrained row starts with this sum of squared gradients, which shortens its steps.
 _PRETRAINED_HISTORY = 3e4
 
 
@@ -180,7 +180,7 @@ def _place_categories(state: State, guide: Guide, mesh: Mesh) -> tuple[State, np
     parameters: Any = state.parameters
     categories = np.array(parameters.category_vectors)
     vectors, table = guide.start(parameters.word_vectors)
-    placed = np.flatnonzero(vectors.any(1))  # one of which nothing is known stays where it is
+    placed = np.flatnonzero(vectors.any(1))  # a category with no start vector stays random
     categories[placed] = vectors[placed]
     categories, table = from_first_process((categories, table))
     moved = parameters._replace(category_vectors=replicate(categories, mesh))

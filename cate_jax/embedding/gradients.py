@@ -24,7 +24,10 @@ _PROBED_GROUPS = 4
 def topic_gradients(
     parameters: Parameters, batch: Batch, terms: Int[Array, "category term"], config: Config
 ) -> tuple[Array, ...]:
-    """Return the gradients in the vectors of terms and categories, and the first's radial part."""
+    """Return the topic loss's gradients in the term vectors and in the category vectors.
+
+    The third result is the radial part of each term's gradient: its dot product with the vector.
+    """
 
     def gradients(vectors: Array, categories: Array) -> tuple[Array, ...]:
         unscaled = jax.grad(topic_loss, (0, 1))(
@@ -36,8 +39,8 @@ def topic_gradients(
     def zeros(vectors: Array, categories: Array) -> tuple[Array, ...]:
         return tuple(map(jnp.zeros_like, (vectors, categories, vectors[..., 0])))
 
-    # As one operation this also has one place in time. XLA would otherwise copy the word vectors,
-    # to be free to read them after they are written.
+    # `cond` makes this one operation, which XLA runs before the word vectors are updated. Without
+    # it, XLA copies the whole table so that it can read the old values later.
     inputs = parameters.word_vectors[terms], parameters.category_vectors
     return jax.lax.cond(jnp.any(terms >= 0), gradients, zeros, *inputs)
 
@@ -50,7 +53,11 @@ def text_gradients(
     pieces: int,
     axis: str | None,
 ) -> tuple[Array, ...]:
-    """Return the gradients in u, v and d, by slot, and the loss per word of the first groups."""
+    """Return the text loss's gradients in the word, context and document vectors, and a loss.
+
+    Each gradient has a row for each slot of its `Touched`. The loss is per word, and is estimated
+    from the first `_PROBED_GROUPS` groups alone.
+    """
     words, contexts, documents = touched
     split = jax.tree.map(lambda ids: ids.reshape(pieces, -1, *ids.shape[1:]), batch)
     device, devices = (jax.lax.axis_index(axis), jax.lax.axis_size(axis)) if axis else (0, 1)
@@ -62,7 +69,8 @@ def text_gradients(
     def cut(turn: Any) -> Batch:
         return jax.tree.map(lambda ids: ids[turn * devices + device], split)
 
-    # Each turn cuts the next one's piece. XLA would fuse its own into, and slow, every kernel.
+    # Each turn slices out the piece for the next turn. If it sliced its own, XLA would fuse the
+    # slicing into every kernel and slow them all.
     def add_piece(turn: Any, carry: tuple[Batch, Any]) -> tuple[Batch, Any]:
         piece, totals = carry
         vectors = gather_rows(parameters, piece)

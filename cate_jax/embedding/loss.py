@@ -31,7 +31,7 @@ class Batch(NamedTuple):
 
     words: Int[Array, "group block position"]
     slots: Int[Array, "group block position"]  # each word's document, as an index into `documents`
-    documents: Int[Array, "group slot"]  # those of the group's words, then random ones
+    documents: Int[Array, "group slot"]  # its words' documents, then random negatives
     negative_words: Int[Array, "group negative"]
 
 
@@ -69,7 +69,8 @@ def _scores(
 ) -> Float[Array, "*batch word other"]:
     """Return the logits κ_w u_w·x - b.
 
-    b = log k is what k negatives call for. With the paper's 0, κ is spent on supplying it.
+    Sampling k negatives shifts the best logits by -log k, so `offset_logits` sets b = log k. With
+    the paper's b = 0, κ has to grow to produce that shift.
     """
     offset = math.log(config.negatives) if config.offset_logits else 0.0
     wide = words.dtype
@@ -123,7 +124,8 @@ def local_loss(rows: Rows, batch: Batch, config: Config) -> Float[Array, ""]:
     pairs = jnp.maximum(band - jnp.abs(row[..., :, None] - column[..., None, :]), 0)
     logits = _scores(rows.words, rows.contexts, config)
     groups, shared = batch.negative_words.shape
-    # This sums each row. Written as a sum, XLA fuses it with the sigmoid, which is slower on CPU.
+    # The product sums each row of `pairs`. XLA would fuse a plain `sum` with the sigmoid, which is
+    # slower on CPU.
     weights = (pairs @ jnp.full(len(band), config.negatives / shared)).reshape(groups, -1, 1)
     negative_logits = _group_logits(rows, rows.negative_words, config)
     return jnp.sum(pairs * _softplus(-logits)) + jnp.sum(weights * _softplus(negative_logits))

@@ -1,7 +1,8 @@
 """Random numbers from a hash of a key and a counter.
 
-One call to `jax.random` takes XLA longer to compile than the rest of a step takes, and its result
-depends on the shape asked for. These fuse with their use, and padding does not change them.
+One call to `jax.random` takes XLA longer to compile than the rest of a step does, and its result
+depends on the shape asked for. These hashes fuse into the code that uses them, and padding an array
+does not change its numbers.
 """
 
 import jax

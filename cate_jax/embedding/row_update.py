@@ -7,15 +7,19 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, Int
 
-# Up to this many rows for each id, one pass over the table beats gathering and scattering.
+# Update the whole table if it has at most this many rows for each id in the batch. That is faster
+# than gathering and scattering the touched rows.
 _WHOLE_TABLE_RATIO = 2
 
 
 class Touched(NamedTuple):
-    """The rows that a step works on, laid out in slots. `None` stands for the whole table."""
+    """The table rows that a step works on, each given a slot in a compact array.
+
+    If `rows` is `None`, the step works on the whole table.
+    """
 
     rows: Int[Array, "slot"] | None  # a slot that no row uses points past the table's end
-    slot_of: Int[Array, "row"]  # of the touched rows; the other entries mean nothing
+    slot_of: Int[Array, "row"]  # each row's slot; valid only for the touched rows
 
     def take(self, table: Array) -> Array:
         return table if self.rows is None else jnp.take(table, self.rows, axis=0, mode="clip")
@@ -34,7 +38,7 @@ class Touched(NamedTuple):
 def touched_rows(scratch: Int[Array, "row"], *ids: Int[Array, "..."]) -> Touched:
     """Give each distinct id the slot of its last occurrence, which needs no sort.
 
-    `scratch` may hold anything. Only the touched entries are written, so pass the last `slot_of`.
+    `scratch` is the buffer for `slot_of`, and need not be cleared: reuse the previous step's.
     """
     flat, size = jnp.concatenate([part.ravel() for part in ids]), len(scratch)
     if size <= _WHOLE_TABLE_RATIO * len(flat):

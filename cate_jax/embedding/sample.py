@@ -10,7 +10,7 @@ from topic_core.categories.mentions import Mentions
 from topic_core.text.passages import Passages
 
 _MOST_TOKENS, _MOST_PASSAGES = 2**23, 2**18
-_NAMED_PASSAGES = 300  # that a sample has of each category, if the corpus does
+_NAMED_PASSAGES = 300  # sample at least this many that name each category, if they exist
 
 
 def sampled_share(passages: Passages) -> float:

@@ -62,8 +62,9 @@ def from_contexts(
     shares = _sampled_shares(passages.corpus.vocabulary.counts * trained)
     contexts = _count_around(passages, trained, _WINDOW, shares)
     concentration = np.log(context_concentration(contexts, word_vectors))
-    # A few contexts always look concentrated, so by its own alone a rare general word ("artefact")
-    # seems narrower than a common specific one ("car"). Terms used in the same way correct that.
+    # A handful of contexts always looks concentrated. Judged by its own contexts, a rare general
+    # word ("artefact") seems narrower than a common specific one ("car"). Averaging over the terms
+    # that are used in the same way corrects that.
     pooled = _OWN_WEIGHT * concentration + (1 - _OWN_WEIGHT) * mean_over_peers(
         contexts, concentration
     )
@@ -143,8 +144,8 @@ def mean_over_peers(
 ) -> Float[np.ndarray, "vocab"]:
     """Average `values` over the terms that share each term's contexts: P P v, for a random walk P.
 
-    A step goes by the root of the count, so that no fixed expression decides it. A term that has no
-    context keeps its value.
+    Steps are weighted by the square root of the count, so that one set phrase cannot dominate. A
+    term that has no context keeps its value.
     """
     steps = contexts.sqrt()
     totals = steps.sum(1)

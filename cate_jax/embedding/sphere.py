@@ -64,7 +64,7 @@ def sphere_sgd(
     )
 
     def step(x: Array, g: Array, tangent: Array, length: Array) -> Array:
-        squared = _dot(x, x)  # the compiler merges this and `along` with those of `_tangent_length`
+        squared = _dot(x, x)  # XLA shares these dot products with `_tangent_length`
         along, shrink = _dot(g, x) / squared, jax.lax.rsqrt(squared + length**2)
         of_g = shrink * length / tangent
         return (shrink - of_g * along - 1) * x + of_g * g
@@ -78,7 +78,10 @@ def sphere_sgd(
 
 
 def _tangent_length(x: Array, g: Array) -> Array:
-    """What rounding leaves of a gradient along x must not be taken for a direction."""
+    """Return the length of the part of g that is orthogonal to x.
+
+    It has a floor, so that where g is parallel to x, rounding error is not scaled up into a step.
+    """
     whole, radial = _dot(g, g), _dot(g, x) ** 2 / _dot(x, x)
     return jnp.sqrt(jnp.maximum(whole - radial, 1e-6 * whole + 1e-30))
 

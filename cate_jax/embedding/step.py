@@ -43,8 +43,8 @@ class State(NamedTuple):
     parameters: Parameters
     optimiser_states: tuple[Any, ...]  # one for each table of `parameters`
     step: Int[Array, ""]
-    loss: Float[Array, ""]  # of the text, per word, on a part of the last batch before its step
-    scratch: tuple[Int[Array, "row"], ...]  # kept so that no step has to clear a whole table
+    loss: Float[Array, ""]  # text loss per word, on part of the last batch, before the update
+    scratch: tuple[Int[Array, "row"], ...]  # buffers that `touched_rows` reuses at each step
 
 
 def make_optimisers(config: Config, total_steps: Int[Array, ""] | int) -> Optimisers:
@@ -56,7 +56,8 @@ def make_optimisers(config: Config, total_steps: Int[Array, ""] | int) -> Optimi
 
     def move(update: Array, log_kappa: Any) -> Array:
         kappa = jnp.exp(log_kappa)
-        # Plain SGD moves κ itself, as in the paper: the gradient in κ is that in log κ over κ.
+        # Plain SGD moves κ itself, as in the paper. The gradient in κ is the gradient in log κ
+        # divided by κ.
         moved = kappa * jnp.exp(update) if adaptive else kappa + update / kappa
         return jnp.where(update == 0, 0, jnp.log(jnp.clip(moved, *_SPECIFICITY_RANGE)) - log_kappa)
 
@@ -117,8 +118,9 @@ def step(
     )
     term_gradient, category_gradient, topical = topic_gradients(parameters, batch, terms, config)
     word_gradient = words.add(word_gradient, terms, term_gradient)
-    # The text loss sees only κu, so its gradient in log κ is the radial part of that in u. It is
-    # taken from the whole gradient's, which the sphere's optimiser needs anyway.
+    # The text loss depends only on the product κu, so its gradient in log κ is u·(its gradient in
+    # u). Take that dot product for the total gradient, as the sphere's optimiser does anyway, and
+    # subtract the topic loss's part.
     radial = jnp.sum(word_gradient * words.take(parameters.word_vectors), axis=-1)
     specificity_gradient = words.add(radial, terms, -topical)
     gradients = (
@@ -155,7 +157,10 @@ def train_steps(
 
 
 def traced_settings(config: Config) -> dict[str, Any]:
-    """Return the rates and loss weights. As data they can be swept by `vmap`, and compile once."""
+    """Return the rates and loss weights, which are passed to the compiled step as arguments.
+
+    Changing them needs no recompilation, and `vmap` can sweep them.
+    """
     return {name: 1.0 * getattr(config, name) for name in _TRACED}
 
 
@@ -168,7 +173,10 @@ def static_settings(config: Config) -> Config:
 def compiled_steps(
     state: State, *inputs: Any, config: Config, mesh: Mesh | None
 ) -> tuple[State, Array]:
-    """`train_steps`, with the config in its two parts."""
+    """The jitted body of `train_steps`.
+
+    `config` comes from `static_settings`, and the last of `inputs` from `traced_settings`.
+    """
     axis = mesh.axis_names[0] if mesh and mesh.size > 1 else None
 
     def run(state: State, *inputs: Any) -> tuple[State, Array]:

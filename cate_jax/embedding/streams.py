@@ -22,7 +22,7 @@ from topic_core.arrays.shapes import bucket, pad_rows
 from topic_core.text.passages import Passages
 
 _SEGMENT_TOKENS = {"cpu": 2**23, "accelerator": 2**28}
-_RUNS_PER_SEGMENT = 256  # from all over the corpus, which may be sorted by theme
+_RUNS_PER_SEGMENT = 256  # a segment mixes runs from all over, as a corpus may be sorted by theme
 _ROUNDS_PER_SEGMENT = 4  # a round takes a second or so, and progress shows between rounds
 _NEGATIVES_PER_TERM, _MOST_NEGATIVES = 32, 2**24
 
@@ -123,7 +123,7 @@ class Segments:
 def _training_text(
     passages: Passages, rows: np.ndarray, trained: Bool[np.ndarray, "vocab"]
 ) -> Int[np.ndarray, "2 token"]:
-    """Return the trained words of some passages, and under each its passage's number."""
+    """Return two rows: the trained words of some passages, and each word's passage number."""
     text = passages.read(rows)
     used = text.where(trained[text.tokens])
     return np.stack([used.tokens, np.repeat(rows.astype(np.int32), used.lengths)], dtype=np.int32)
@@ -137,7 +137,10 @@ def _empty_stream(
     config: Config,
     devices: int,
 ) -> Stream:
-    """Return the sampling tables and the plan for segments of up to so many tokens."""
+    """Return a `Stream` with sampling tables and a batch plan, but no text.
+
+    `_filled` adds the text of one segment, of up to `tokens` tokens.
+    """
     all_counts = passages.corpus.vocabulary.counts
     counts, rows = all_counts * trained, bucket(len(trained))
     ratio = config.subsample * all_counts.sum() / np.maximum(counts, 1)

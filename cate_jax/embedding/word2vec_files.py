@@ -19,7 +19,7 @@ from topic_core.reading.files import byte_blocks
 
 _HEADER = re.compile(rb"\s*\d+[ \t]+(\d{1,9})[ \t]*\r?\n")  # the counts of words and numbers
 _TEXT_ENTRY = re.compile(rb"\s*\S+([ \t]+[-+.\deE]+){2,}+[ \t]*(\r|\n|\Z)")
-_LARGEST = 1e15  # its square must be a float32
+_LARGEST = 1e15  # bound on a vector's entries, so that their squares fit in float32
 _BLOCK_NUMBERS = 2**20
 
 

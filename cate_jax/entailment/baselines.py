@@ -1,4 +1,4 @@
-"""What SLQS and Vec-Norm measure of a term."""
+"""Two baselines for a term's generality: context entropy (SLQS) and vector length (Vec-Norm)."""
 
 import dataclasses
 from collections.abc import Iterator

@@ -59,7 +59,8 @@ def read_pairs(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
     pairs = []
     for row in rows[has_header:]:
         words = [row[column] for column in columns if column < len(row) and row[column]]
-        # A third column may say that the pair is no entailment, so it is not passed over.
+        # Refuse extra columns unless the header names the direction: one of them might mark the
+        # pair as a negative example.
         if len(words) != 2 or (not named and sum(map(bool, row)) != 2):
             raise InputError(f"{path} has the row {row}, which is not a pair. {_ADVICE}")
         if not (has_header and row == rows[0]):  # joined files repeat their header

@@ -7,7 +7,7 @@ from topic_core import check_settings, setting
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """The defaults of training are the authors' for news."""
+    """WeSTClass's settings. The training defaults are those that its authors used for news."""
 
     seed: int = setting(0, "Seed of all random choices.", minimum=0, maximum=2**31 - 1)
     dimension: int = setting(100, "Dimension that a file's vectors are brought to.", minimum=2)

@@ -100,7 +100,7 @@ def fit(
     )
 
 
-@functools.cache  # the same object finds `train_steps` already compiled
+@functools.cache  # the optimiser is a static argument, so a new one would recompile `train_steps`
 def _sgd(rate: float) -> optax.GradientTransformation:
     return optax.sgd(rate, momentum=0.9)
 

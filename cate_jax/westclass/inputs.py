@@ -36,7 +36,8 @@ def align(
         table = read_pretrained(vectors, corpus.vocabulary, dimension)
     else:
         corpus, table = _checked_matrix(texts, vectors)
-    # A phrase that has no vector takes after its words, which it hides from the classifier.
+    # The classifier sees a phrase in place of its words. So give a phrase that has no vector the
+    # sum of its words' vectors.
     parts = corpus.vocabulary.contains @ (unit_rows(table) * ~corpus.vocabulary.is_stop[:, None])
     return corpus, unit_rows(np.where(table.any(1, keepdims=True), table, parts))
 
@@ -61,7 +62,10 @@ def _checked_matrix(texts: object, vectors: np.ndarray) -> tuple[Corpus, np.ndar
 def pad_documents(
     corpus: Corpus, rows: Int[np.ndarray, "vocab"], max_length: int
 ) -> Int[np.ndarray, "document position"]:
-    """Return each document's first terms as their `rows`, without those at -1, padded with -1."""
+    """Return each document's first `max_length` terms as row numbers, padded with -1.
+
+    `rows` maps a term id to its row of the word vectors. Terms that it maps to -1 are skipped.
+    """
     used = corpus.where(rows[corpus.tokens] >= 0)
     early = used.where(used.token_places() < max_length)
     padded = np.full((len(corpus), early.lengths.max(initial=1)), -1, np.int32)

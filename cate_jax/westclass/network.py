@@ -14,7 +14,7 @@ import numpy as np
 from jax.experimental.sparse import BCSR
 from jaxtyping import Array, Float, Int
 
-_GROUP = 32  # documents of similar length are read together, and no further than the longest
+_GROUP = 32  # documents of similar length are convolved in groups of this many, to skip padding
 
 
 class Network(nn.Module):
@@ -67,7 +67,11 @@ def _forward(kernel: Array, word_vectors: Array, documents: Array) -> tuple[Arra
 
 
 def _backward(saved: tuple, cotangent: Array) -> tuple[Array, None, None]:
-    """A tap's gradient is a weighted sum of one word from each document: a sparse product."""
+    """Compute the kernel's gradient as a sparse product.
+
+    For each filter and offset in the window, it is a weighted sum of one word vector from each
+    document: the word at that offset in the document's strongest window.
+    """
     vectors, words = saved[0], saved[1].transpose(0, 2, 1)
     width, filters, count = words.shape
     weights = jnp.broadcast_to(cotangent.T, words.shape)

@@ -18,12 +18,12 @@ from topic_core.arrays.vectors import Rows, squared_norm
 from topic_core.errors import InputError
 from topic_core.monitor import Monitor
 
-_BATCH_ENTRIES = 2**24  # of V, over the restarts that are solved together
+_BATCH_ENTRIES = 2**24  # most entries of V, summed over the restarts that are solved together
 _REPAIRS = 4
 _COPY_COSINE = 0.95
 _LEAST_SHARE = 1e-6  # of the largest topic's squared norm; below it a topic is rounding noise
 
-_Solution = tuple[steps.Summary, np.ndarray]  # with what `keep` made of V
+_Solution = tuple[steps.Summary, np.ndarray]  # a run's summary, and `keep(V)`
 
 
 class TooManyTopicsError(InputError):
@@ -155,7 +155,7 @@ class _Runs:
             lambda now, rounds: run("train", steps.advance(mesh), problem, now, tolerance, rounds),
             finish,
             place=lambda saved: steps.place_state(saved, mesh),
-            # On the host, as even a comparison of device arrays would be compiled.
+            # Test convergence on the host: comparing device arrays would compile a program.
             stop=lambda state: bool(
                 state._replace(
                     flat_iterations=jax.device_get(state.flat_iterations)

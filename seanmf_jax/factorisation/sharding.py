@@ -12,8 +12,9 @@ from topic_core.arrays.shapes import bucket, dense_side, pad_to
 from topic_core.arrays.sparse import LANES, SparseMatrix
 
 _LEAST_SIDE = 4096  # so that all small corpora share their compiled programs
-# A call allocates its scratch memory afresh, which is slow when large. So it takes several rounds,
-# but no more work than about ten seconds of a CPU, as a checkpoint must wait for it.
+# Each compiled call allocates its scratch memory afresh, which is slow when that is large. So one
+# call runs several solver rounds, but for at most about ten seconds on a CPU, because checkpoints
+# are saved only between calls.
 _MOST_ROUNDS = 10
 _MOST_WORK = 4e11
 _SPARSE_COST = 20  # of a non-zero, in dense multiplications
@@ -21,12 +22,12 @@ _SPARSE_COST = 20  # of a non-zero, in dense multiplications
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
-    """Padded terms, columns and topics start at zero and stay so, and change no result."""
+    """The padded sizes of X and its factors. The padding stays zero and changes no result."""
 
     mesh: Mesh
     terms: int
     columns: int  # on each device
-    width: int  # topics, in whole vector registers
+    width: int  # the number of topics, rounded up to a multiple of `LANES`
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dense: bool, num_topics: int, mesh: Mesh) -> "Layout":
@@ -35,7 +36,7 @@ class Layout:
         return cls(mesh, terms, columns, padded(num_topics))
 
     def split(self, matrix: scipy.sparse.sparray | np.ndarray) -> Any:
-        """Give column j to device j mod n, so that all get their share of the fuller ones of S."""
+        """Give column j to device j mod n, which spreads the denser columns of S evenly."""
         count, shape = self.mesh.size, (self.terms, self.columns)
         blocks = [matrix[:, first::count] for first in range(count)] if count > 1 else [matrix]
         if isinstance(matrix, np.ndarray):
@@ -43,7 +44,7 @@ class Layout:
         return split_rows(SparseMatrix.end_to_end(blocks, shape), self.mesh)
 
     def calls(self, matrix: Any, rounds: int) -> list[int]:
-        """Divide rounds of products with a matrix that `split` gave among compiled calls."""
+        """Return how many of the `rounds` each compiled call runs. `matrix` is from `split`."""
         dense = not isinstance(matrix, SparseMatrix)
         entries = matrix.size if dense else _SPARSE_COST * matrix.by_row.values.size
         work = self.width * (entries + (self.columns * self.mesh.size + self.terms) * self.width)

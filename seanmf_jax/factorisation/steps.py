@@ -25,7 +25,7 @@ _STATE = State(Factors(COPIED, SPLIT), COPIED, COPIED, COPIED, COPIED, COPIED)
 
 
 class Summary(NamedTuple):
-    """What is needed of a solution once V is gone. W's columns have unit length, or none."""
+    """What is needed of a solution once V is freed. W's columns have unit length or are zero."""
 
     terms: Float[Array, "term topic"]
     column_gram: Float[Array, "topic topic"]  # V'V
@@ -36,13 +36,17 @@ class Summary(NamedTuple):
 
 
 def sharded_step(inputs: tuple[Any, ...], outputs: Any, donated: tuple[int, ...] = ()) -> Callable:
-    """Turn a function of one device's share into `step(mesh, *fixed)`, which is jitted."""
+    """Decorate a function of one device's shard, so that it runs on a whole mesh.
+
+    The result is called as `step(mesh, **fixed)`, and returns the jitted function with the keywords
+    `fixed` bound. `inputs` and `outputs` are its partition specs.
+    """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.cache
         def on(mesh: Mesh, **fixed: int) -> Any:
             bound = functools.wraps(function)(functools.partial(function, **fixed))
-            # The sparse kernel has no rule for the check that copies stay equal.
+            # The sparse kernel does not support `check_vma`, JAX's check of replicated values.
             mapped = jax.shard_map(
                 bound, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False
             )

@@ -19,7 +19,7 @@ _CONTEXT_RATIO = 1.5
 _EVIDENCE_POWER = 0.25
 # Beyond this many pairs, those that met least are most of the time and memory, and are dropped.
 _MOST_PAIRS = 2**24
-_BLOCK_PAIRS = 2**23  # that are counted at once
+_BLOCK_PAIRS = 2**23  # co-occurrences counted in one block
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ def positive_pmi(
 
 
 def _count_pairs(window_term: scipy.sparse.csr_array, most_pairs: float) -> scipy.sparse.csr_array:
-    """Count for some terms at a time, so that the pairs to be left out are never all held."""
+    """Count co-occurrences a block of terms at a time, dropping rare pairs to bound memory."""
     by_term = window_term.T.tocsr()
     meetings = np.cumsum(by_term @ np.diff(window_term.indptr).astype(np.float64))
     cuts = np.searchsorted(meetings, np.arange(_BLOCK_PAIRS, meetings[-1], _BLOCK_PAIRS))
@@ -107,7 +107,8 @@ def _count_pairs(window_term: scipy.sparse.csr_array, most_pairs: float) -> scip
         while sum(block.nnz for block in blocks) > most_pairs:
             least += 1
             blocks = [_at_least(block, least) for block in blocks]
-    # Symmetric, so its columns read as rows; converting sorts them in linear time.
+    # Converting to CSC sorts the indices in linear time. The matrix is symmetric, so transposing
+    # that gives the same matrix as CSR.
     return scipy.sparse.vstack(blocks, format="csr").tocsc().T
 
 
@@ -116,4 +117,4 @@ def _at_least(counts: scipy.sparse.csr_array, least: int) -> scipy.sparse.csr_ar
         return counts
     counts.data[counts.data < least] = 0
     counts.eliminate_zeros()
-    return counts.copy()  # which frees the space
+    return counts.copy()  # the copy releases the memory of the dropped entries

@@ -13,7 +13,7 @@ from topic_core.text.passages import Passages
 
 _PART_TOKENS = 2**22
 _MOST_WEIGHTS = 10**8  # documents x topics, of which the solver holds two arrays
-_LEAST_DOCUMENTS = 20_000  # long ones give only a stretch each, so that so many fit
+_LEAST_DOCUMENTS = 20_000  # long documents are cut short, so that this many fit in the sample
 _LEAST_STRETCH = 100
 _SEED_DOCUMENTS = 200  # for each name, so that a rare one is in the sample
 
@@ -21,7 +21,8 @@ _SEED_DOCUMENTS = 200  # for each name, so that a rare one is in the sample
 def draw_sample(corpus: Corpus, config: Config, seeds: Anchors = ()) -> Ragged:
     """Return the chosen documents, in order and with their stop words.
 
-    One that gives only a stretch keeps its uses of the `seeds` too.
+    A long document may be cut to a random stretch. Its uses of the `seeds` are kept even outside
+    that stretch.
     """
     lengths, taken = corpus.lengths, _tokens_to_take(corpus, config, seeds)
     firsts = np.random.default_rng(config.seed).integers(lengths - taken + 1)

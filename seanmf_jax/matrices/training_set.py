@@ -1,4 +1,4 @@
-"""What the model learns from: a sample, in the terms that are not stop words, rare or fixed."""
+"""What the model learns from: sampled documents, less stop words, rare terms and boilerplate."""
 
 import textwrap
 
@@ -31,7 +31,7 @@ def _usable_terms(
         return int(np.count_nonzero(present @ kept))
 
     fixed = (spread > 0) & (text.skip_boilerplate and boilerplate_terms(sample, spread > 0))
-    # Where most texts hold nothing else, the fixed wording is what they have to say.
+    # If most documents would be left with no shared term, the "boilerplate" is their content.
     if fixed.any() and 2 * documents((spread > 1) & ~fixed) < documents(spread > 0):
         fixed[:] = False
     spread[fixed] = 0

@@ -26,7 +26,7 @@ _HELD_OUT_SHARE = 0.2
 _LEAST_HELD_OUT = 50
 _FINER = (2, 3)  # times as many topics as asked for, before they are merged
 _STANDARD_ERRORS = 2.0  # by which the held-out agreement must rise
-_LEAST_GAIN = 0.02  # as a share of it; near-identical topics differ surely but not usefully
+_LEAST_GAIN = 0.02  # least relative rise in agreement; a smaller one may be real but is of no use
 
 
 def refine_on_held_out(

@@ -56,7 +56,7 @@ def learn_metrics(
     labels = term_factor[chosen].argmax(axis=1)
     if config.shuffle_labels:
         labels = random.permutation(labels)
-    # At their own lengths, all rare terms are each other's nearest neighbours.
+    # Without scaling to unit length, rare terms all lie near zero and are each other's neighbours.
     samples = (unit_rows(part[chosen]) if cautious else part[chosen] for part in matrices.parts)
     settings = dataclasses.replace(_LMNN[form], memory=config.metric_memory)
 

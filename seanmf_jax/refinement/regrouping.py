@@ -1,7 +1,8 @@
 """Merge narrow topics into fewer, broader ones.
 
 Least squares would sooner give tennis and baseball a topic each than give one to health, because
-tight groups of terms hold more of |X|^2. Factorising finely and merging by information does not.
+tight groups of terms hold more of |X|^2. Fitting extra topics and merging them by mutual
+information avoids that bias.
 """
 
 import numpy as np

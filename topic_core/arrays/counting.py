@@ -58,7 +58,8 @@ def frequent_keys(
 ) -> tuple[Int[np.ndarray, "key"], Int[np.ndarray, "key"]]:
     """Return the 64-bit keys that occur `least` times or more, and their counts.
 
-    Each span's keys are sorted and spooled. Each share of the range of keys is then counted alone.
+    Each span's keys are sorted and spooled. The range of possible keys is then cut into parts,
+    which are counted separately to bound memory.
     """
     shares = min(len(spans) // _SPANS_A_SHARE + 1, _MOST_SHARES)
     borders = np.array([2**64 * share // shares for share in range(shares)], np.uint64)
@@ -88,7 +89,7 @@ def frequent_keys(
 
 
 def count_distinct(items: np.ndarray) -> tuple[np.ndarray, Int[np.ndarray, "distinct"]]:
-    """Return the distinct items with their counts, at a cost that ignores how many could occur."""
+    """Return the distinct items and their counts. Unlike `bincount`, it suits huge values."""
     return np.unique(items, return_counts=True)
 
 

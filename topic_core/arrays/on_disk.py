@@ -20,7 +20,7 @@ from topic_core.paths import scratch_file
 
 _MEMORY_BYTES = 2**25
 _REGION = 2**22  # entries that `gather` reads between releases
-_HUGE_PAGE = 2**21  # one use may map this much
+_HUGE_PAGE = 2**21  # reading one byte may bring a page of this size into memory
 
 
 class Spool:
@@ -119,7 +119,7 @@ def release(view: np.ndarray) -> None:
 
 
 def return_free_memory() -> None:
-    """Make the allocators give up what they keep for each thread, which others cannot reuse."""
+    """Make Arrow and malloc return freed memory to the system, rather than keep it per thread."""
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -68,7 +68,10 @@ class Ragged:
         return Ragged(self.tokens, offsets_of(lengths), self.num_terms)
 
     def entries(self, weights: Float[np.ndarray, "token"] | None = None) -> scipy.sparse.csr_array:
-        """Return documents x terms with an entry for each token, which is enough to multiply by."""
+        """Return a documents x terms matrix with one entry for each token.
+
+        Repeats of a term are not summed. Products are still right; for counts use `document_term`.
+        """
         offsets = self.offsets.astype(np.int32 if len(self.tokens) < 2**31 else np.int64)
         values = np.ones(len(self.tokens), np.float32) if weights is None else weights
         return scipy.sparse.csr_array((values, self.tokens, offsets), (len(self), self.num_terms))

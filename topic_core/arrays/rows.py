@@ -10,7 +10,7 @@ from jaxtyping import Int
 
 def ranges(starts: Int[np.ndarray, "run"], sizes: Int[np.ndarray, "run"]) -> np.ndarray:
     """Return `arange(start, start + size)` for each run, end to end."""
-    # As a running sum of steps, because `np.repeat` would stop the other threads.
+    # Use a running sum of steps, because `np.repeat` holds the GIL.
     filled = np.flatnonzero(sizes > 0)
     starts, sizes = starts.take(filled).astype(np.int64), sizes.take(filled)
     steps = np.ones(sizes.sum(), np.int64)
@@ -34,7 +34,10 @@ def cut_evenly(
 
 
 def slices_of(lengths: Int[np.ndarray, "run"], size: int) -> list[slice]:
-    """Group consecutive runs, each group to about `size` in all. No runs make one empty group."""
+    """Group consecutive runs into slices of about `size` in total length.
+
+    With no runs, the result is one empty slice.
+    """
     offsets = offsets_of(lengths)
     cuts = np.searchsorted(offsets[:-1], np.arange(size, offsets[-1], size))
     bounds = [0, *np.unique(cuts[cuts < len(lengths)]).tolist(), len(lengths)]

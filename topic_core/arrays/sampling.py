@@ -19,8 +19,8 @@ def sample_rows(
 ) -> Int[np.ndarray, "chosen"]:
     """Return rows in a random order, as many as both bounds allow. A row of size 0 is never taken.
 
-    Further rows follow where one of the `groups`, such as the documents that use a rare name, would
-    have under `least_of_group` of its members among them.
+    Extra rows are added, beyond the bounds, until each of the `groups` has `least_of_group` of its
+    members chosen, or all of them. A group may be the documents that use a rare name.
     """
     order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
     fitting = int(np.searchsorted(np.cumsum(sizes[order]), most_size, side="right"))

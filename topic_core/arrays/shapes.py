@@ -6,7 +6,10 @@ _FINE_ABOVE = 2**18  # from here on, padding costs more than compiling does
 
 
 def bucket(size: int, least: int = 1) -> int:
-    """Return the next of 1, 2, 3, 4, 6, 8, 12, ..., which get eight times as dense when large."""
+    """Round a size up to the next of 1, 2, 3, 4, 6, 8, 12, ...: two steps for each doubling.
+
+    Above `_FINE_ABOVE` there are 16 steps for each doubling.
+    """
     size = max(int(size), least)
     unit = 2 ** max(size.bit_length() - (5 if size > _FINE_ABOVE else 2), 0)
     return size + -size % unit
@@ -22,5 +25,8 @@ def pad_rows(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 def dense_side(size: int) -> int:
-    """Return a finer bucket, as the zeros in a dense matrix cost as much as any other entry."""
+    """Round a side of a dense matrix up to 64, or else to a multiple of 512.
+
+    For large sizes this pads less than `bucket`, as dense zeros cost as much as any other entry.
+    """
     return size + -size % (512 if size > 64 else 64)

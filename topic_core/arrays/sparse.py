@@ -20,7 +20,7 @@ from topic_core.arrays.shapes import bucket
 
 # The CPU kernel is 2 to 5 times faster when each dense row fills whole vector registers.
 LANES = 8
-_CHUNK = 2**17  # non-zeros that a GPU or TPU multiplies at once, and the least that are stored
+_CHUNK = 2**17  # non-zeros that a GPU or TPU multiplies at once; storage is a multiple of this
 _MOST_NON_ZEROS = 3 * 2**29  # the last bucket under 2^31
 
 

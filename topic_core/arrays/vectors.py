@@ -28,7 +28,7 @@ def squared_norm(matrix: Rows) -> float:
 def principal_axes(
     rows: Float[np.ndarray, "row dim"], count: int
 ) -> Float[np.ndarray, "dim count"]:
-    """Return the directions in which the rows reach furthest from the origin, the first first."""
+    """Return the top `count` principal axes of the rows, without centring, strongest first."""
     return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count]
 
 

@@ -9,13 +9,14 @@ from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
 from topic_core.text.vocabulary import Vocabulary
 
-# People do write "goverment". A slip is rare in the language, and far rarer than what was meant.
+# A word counts as a typing error if its frequency in the language is under `_RAREST_WORD`, and a
+# similar term's is `_RARER_BY` times as high. Frequency lists do hold errors such as "goverment".
 _RAREST_WORD, _RARER_BY = 1e-6, 100
 _SHORTEST_SLIP, _SHORTEST_DOUBLE_SLIP = 5, 10  # letters
 
 
 def refuse_slips(corpus: Corpus, categories: Sequence[Category]) -> None:
-    """Stop at a name with a likely typing error. One with seeds or a description is free."""
+    """Refuse a name with a likely typing error, unless it has seeds or a description."""
     vocabulary, problems = corpus.vocabulary, []
     for category in categories:
         if category.seeds or category.description or is_prefix(category.name):
@@ -34,7 +35,7 @@ def refuse_slips(corpus: Corpus, categories: Sequence[Category]) -> None:
 
 
 def _meant(corpus: Corpus, word: str) -> list[str]:
-    """Return the corpus's words for which this one is likely to be a slip."""
+    """Return the corpus's terms of which this word is probably a misspelling."""
     vocabulary = corpus.vocabulary
     spellings = {word, *number_forms(word)}
     if len(word) < _SHORTEST_SLIP or not word.isalpha() or word in vocabulary.index:
@@ -66,7 +67,7 @@ def absent_notes(vocabulary: Vocabulary, mentions: Mentions) -> list[str]:
 
 
 def refuse_absent(vocabulary: Vocabulary, mentions: Sequence[Mentions]) -> None:
-    """Stop at a seed that does not occur, or such a name without seeds.
+    """Refuse a seed that does not occur, and a name that does not occur and has no seeds.
 
     That is for a method which knows nothing of a category but its mentions.
     """
@@ -93,7 +94,7 @@ def _does_not_occur(vocabulary: Vocabulary, typed: str) -> str:
 
 
 def nearest_spellings(vocabulary: Vocabulary, term: str) -> list[str]:
-    """Return the corpus's terms that are spelled most like `term`, and then its own words."""
+    """Return the terms spelled most like `term`, then those of its words that are terms."""
     from rapidfuzz import fuzz, process
 
     terms = [t for t, stop in zip(vocabulary.terms, vocabulary.is_stop, strict=True) if not stop]

@@ -16,7 +16,7 @@ _IRREGULAR = {
     "person": "people",
     "tooth": "teeth",
 }
-# Most other short words are no pair: "gas" and "ga", "hr" and "hrs".
+# Two-letter words get a plural only if listed here. Most would pair wrongly, as "ga" with "gas".
 _IRREGULAR |= {word: f"{word}s" for word in ("ad", "cd", "ev", "id", "pc", "tv")}
 _IRREGULAR |= {plural: singular for singular, plural in _IRREGULAR.items()}
 # These look like plurals, but are seldom the plural of what is left without the s.
@@ -24,7 +24,7 @@ _OTHER_WORDS = frozenset(
     "aids arms customs futures glasses goods humanities mars means news odds premises "  # noqa: SIM905
     "quarters securities windows".split()
 )
-# An ending, and what may stand for it in the other number.
+# Each ending, and what may replace it to turn a singular into a plural or the reverse.
 _ENDINGS = (
     ("ies", ("y", "ie")),
     ("sis", ("ses",)),
@@ -45,9 +45,10 @@ _ENDINGS = (
 
 
 def number_forms(term: str) -> set[str]:
-    """Return the spellings that an English noun or phrase may have in the other number.
+    """Return the possible plurals of a singular English noun or phrase, and the reverse.
 
-    Some are no words, which does no harm. A phrase inflects its last word, or the one before "of".
+    Some are not real words, which does no harm. A phrase inflects its last word, or the one before
+    "of".
     """
     words = term.split(" ")
     at = words.index("of", 1) - 1 if "of" in words[1:] else len(words) - 1
@@ -77,7 +78,7 @@ def is_prefix(typed: str) -> bool:
 
 
 def terms_to_keep(categories: Iterable[Category]) -> list[str]:
-    """Return the names and seeds in both numbers, for `build_corpus` to keep however rare."""
+    """Return the names and seeds, singular and plural, for `build_corpus` to keep however rare."""
     typed = [term for category in categories for term in category.terms]
     spaced = (" ".join(term.replace("_", " ").split()) for term in typed)
     return typed + sorted({form for term in spaced for form in _typed_forms(term)})

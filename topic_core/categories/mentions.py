@@ -23,7 +23,8 @@ _USUAL_INITIALS = {
     "united nations": ("u.n.",),
     "united states": ("u.s.", "u.s.a.", "usa"),
 }
-# Other initials must share this much of the rarer form's documents, and this many times chance.
+# Any other initials count as a mention only if they occur together with the full name: in this
+# share of the rarer one's documents, and this many times as often as by chance.
 _SHARED_DOCUMENTS, _OVER_CHANCE = 0.2, 2
 _PART_TOKENS = 2**21
 
@@ -37,7 +38,7 @@ class Mentions:
     seeds: _Ids  # the name and the extra seeds, or else the commonest form of each
     terms: _Ids  # seeds, their other forms, and phrases that hold any
     counts: dict[str, int]  # occurrences of the name and of each seed, as typed
-    name_words: tuple[_Ids, ...]  # for each content word of the name, the words of its stem
+    name_words: tuple[_Ids, ...]  # for each content word of the name, the terms with the same stem
     described_words: tuple[_Ids, ...]  # the same for the description and the seeds
 
 

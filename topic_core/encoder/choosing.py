@@ -29,7 +29,7 @@ def default_encoder(vocabulary: Vocabulary, categories: Sequence[Category]) -> s
 
 
 def keyword(choice: EncoderChoice) -> str:
-    """Return `AUTO` or `NONE` if that is what was chosen, in any letter case, and else nothing."""
+    """Return `AUTO` or `NONE` if that is what was chosen, in any letter case, or else ""."""
     typed = (choice.strip().lower() or AUTO) if isinstance(choice, str) else ""
     return typed if typed in (AUTO, NONE) else ""
 
@@ -42,7 +42,7 @@ def choose_reader(
     vectors: Float[np.ndarray, "document dim"] | None,
     progress: bool,
 ) -> tuple[Reader | None, str]:
-    """Return the encoder to use, and the notice that outputs open with if the default is missing.
+    """Return the encoder to use, and a warning for the user if the default one cannot be loaded.
 
     The user's own `vectors` go only with the encoder that made them.
     """

@@ -22,8 +22,8 @@ from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.batches import text_batches
 
 _LEAST_BYTES = 500  # of each document; if the budget allows less, a sample is read instead
-_SAMPLE_SHARE = 0.2  # of the budget, since a large corpus teaches its own vectors well
-_BYTES_A_TERM = 250  # of the budget
+_SAMPLE_SHARE = 0.2  # of the budget; a large corpus needs the encoder's help less
+_BYTES_A_TERM = 250  # one term is encoded for every this many bytes of the budget
 _CONTEXTS, _CONTEXT_BYTES, _MOST_NAME_TEXTS = 24, 100, 1200
 _CALL_BYTES = 2**18
 _AGREEING_COSINE = 0.9
@@ -48,7 +48,7 @@ class CorpusVectors:
     vectors: Float[np.ndarray, "read dim"]
     terms: Sequence[str]
     term_vectors: Float[np.ndarray, "term dim"]
-    contexts: Sequence[str]  # openings of documents, before which names are read
+    contexts: Sequence[str]  # openings of documents, which `with_names` puts after each name
     names: Sequence[str] = ()  # the names, seeds and descriptions that have been read
     name_vectors: Float[np.ndarray, "name 2 dim"] = dataclasses.field(
         default_factory=lambda: np.zeros(0)
@@ -85,7 +85,7 @@ class CorpusVectors:
         return _encode(self.reader, excerpts, progress) if excerpts else self.vectors[:0]
 
     def term_table(self, vocabulary: Vocabulary) -> Float[np.ndarray, "vocab dim"]:
-        """Return unit vectors without what all terms share, and zeros for those not read."""
+        """Return unit term vectors with their mean removed, and zeros for terms not encoded."""
         table = np.zeros((len(vocabulary) + 1, self.width), np.float32)
         table[[vocabulary.index.get(term, -1) for term in self.terms]] = self._centred(
             self.term_vectors
@@ -97,10 +97,10 @@ class CorpusVectors:
         return unit_rows(vectors - middle)
 
     def with_names(self, categories: Iterable[Category]) -> "CorpusVectors":
-        """Return the meaning with these categories read too.
+        """Return a copy that also has vectors for these categories' names, seeds and descriptions.
 
-        A bare name is unlike any document. So it is set before openings of the corpus's own
-        documents, and its vector is the difference that it makes to theirs.
+        A bare name is unlike any document. So it is prefixed to the openings of some of the
+        corpus's documents, and its vector is the mean change that this makes to their vectors.
         """
         wanted = (text for category in categories for part in _parts(category) for text in part)
         new = [text for text in dict.fromkeys(wanted) if text not in self.names]
@@ -116,7 +116,10 @@ class CorpusVectors:
         return dataclasses.replace(self, names=[*self.names, *new], name_vectors=known)
 
     def of(self, categories: Sequence[Category]) -> Names:
-        """Name, seeds and description count equally. They must have been read by `with_names`."""
+        """Return each category's directions, weighting its name, seeds and description equally.
+
+        Call `with_names` on the categories first.
+        """
         if self.reader is None:
             return Names(*np.zeros((2, len(categories), self.width), np.float32))
         places = {text: place for place, text in enumerate(self.names)}
@@ -208,7 +211,7 @@ def made_by(reader: Reader, corpus: Corpus, vectors: Float[np.ndarray, "document
 def given_vectors(
     vectors: Any, documents: int, width: int = 0
 ) -> Float[np.ndarray, "document dim"]:
-    """Check a user's vectors, and return them as an encoder's are kept."""
+    """Check a user's vectors, and return them as unit rows in half precision."""
     table = checked_vectors(vectors, documents, "vectors has")
     if width and table.shape[1] != width:
         raise InputError(f"The model's vectors have {width} numbers each, not {table.shape[1]}.")

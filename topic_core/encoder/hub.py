@@ -94,7 +94,7 @@ def _download(repository: str, revision: str, progress: bool) -> Path:
         snapshot_download(repository, revision=revision, allow_patterns=_OTHER_FILES, **quiet)
     )
     if not (folder / "modules.json").is_file():
-        with contextlib.suppress(EntryNotFoundError):  # which the cache then remembers
+        with contextlib.suppress(EntryNotFoundError):  # so the cache records that it is absent
             hf_hub_download(repository, "modules.json", revision=folder.name)
     # The weights come last, so that they show a download to be whole.
     hf_hub_download(repository, _WEIGHTS, revision=folder.name, **{} if progress else quiet)

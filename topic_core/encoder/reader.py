@@ -1,4 +1,4 @@
-"""An encoder of any kind, with what a saved model needs to find it again and to know it."""
+"""A wrapper for any encoder, with what a saved model needs to find it again and verify it."""
 
 import functools
 import os
@@ -25,7 +25,7 @@ EncoderChoice: TypeAlias = str | os.PathLike[str] | Encoder
 
 
 class Reader:
-    """Checks what an encoder returns. That of a saved model is loaded when it is first needed."""
+    """Wraps an encoder and checks its output. A saved model's encoder is loaded on first use."""
 
     def __init__(self, source: Source, probe: np.ndarray, encoder: Encoder | None = None) -> None:
         self.source, self.probe, self._encoder = source, probe, encoder
@@ -44,7 +44,7 @@ class Reader:
             )
         if isinstance(source := getattr(choice, "source", None), Source):
             return cls(source, np.zeros(0, np.float32), choice)
-        # An object has no checksum, so it is known by what it makes of one sentence.
+        # An object has no checksum, so identify it by its vector for a fixed sentence.
         (probe,) = checked_vectors(choice.encode([_PROBE]), 1, "The encoder gave")
         return cls(Source(f"a {type(choice).__name__} object"), probe, choice)
 

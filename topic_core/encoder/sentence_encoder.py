@@ -22,7 +22,7 @@ from topic_core.storage.checksums import checksum
 
 _PIECE_TOKENS = 128  # what most sentence encoders were trained on
 _SLOTS = 40  # texts in a row, at most
-_CPU_ROWS, _ACCELERATOR_ROWS = 8, 256  # in a batch; a CPU's must fit in its cache
+_CPU_ROWS, _ACCELERATOR_ROWS = 8, 256  # rows in a batch; on a CPU it must fit in the cache
 _TEXTS_AT_ONCE = 8192
 
 
@@ -80,7 +80,7 @@ class SentenceEncoder:
         return [encoding.ids for encoding in encodings]
 
     def _pieces(self, texts: Sequence[str], prompt: str) -> tuple[list[list[int]], list[int]]:
-        """Return the pieces of all texts, and the number of each text's first."""
+        """Return the pieces of all texts, and the index of each text's first piece."""
         before, after = self._frame(prompt)
         room, spoken = (
             self.piece_tokens - len(before) - len(after),

@@ -1,7 +1,7 @@
 """Python's CSV parser, for cells of any length.
 
-`csv.field_size_limit` would change the limit for the user's whole program. It belongs to the module
-object, so we load one of our own.
+`csv.field_size_limit` would change the limit for the user's whole program. The limit is stored on
+the `_csv` module object, so we load a private copy of that module.
 """
 
 import importlib.util

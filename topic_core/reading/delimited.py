@@ -50,7 +50,7 @@ def stream_rows(
     header, delimiter, line = find_header(top, text_column, usual_delimiter)
     yield header
     width, lines = len(header), itertools.islice(lines, line, None)
-    # A single column has no delimiter, and its program may not have quoted commas.
+    # In a file of one column, commas are often left unquoted, so parse it leniently like TSV.
     parse = _loose_rows if delimiter == "\t" or width == 1 else _quoted_rows
     text_first = column_key(header[0]) == column_key(text_column)
     rows = parse(lines, delimiter, width)
@@ -91,7 +91,7 @@ def _loose_rows(lines: Iterator[str], delimiter: str, width: int) -> Iterator[tu
     There a stray quote would swallow the rows after it. So a quote is text where it opens no
     proper cell, or where every line that it would join is a whole row by itself.
     """
-    returned: list[str] = []  # lines that were looked at and not used, the next one last
+    returned: list[str] = []  # a stack of lines that were read ahead and must be read again
     taken: list[str] = []
     quotes_lines = False  # the file has shown that it puts line breaks in quotes
 

@@ -70,9 +70,10 @@ def read_file(
 
 
 def _opens_table(top: list[str]) -> bool:
-    """Excel saves a table as "Unicode Text" with tabs and the ending .txt.
+    """Tell whether the first lines of a text file are a tab-separated table with a header.
 
-    Its header names `text`, or else is short names above rows of its width that are unlike it.
+    Excel saves such files as "Unicode Text", with the ending .txt. The header must name a column
+    `text`, or else be short names above rows of the same width that hold numbers or sentences.
     """
     header, *below = [line[:100_000].split("\t") for line in top] or [[]]
     if len(header) > 1 and "text" in map(column_key, header):
@@ -139,7 +140,7 @@ def _only_text_column(header: Row, body: list[Row], path: Path) -> int:
         )
     name = header[with_letters[0]]
     others = [cell for at, cell in enumerate(header) if at != with_letters[0] and cell.strip()]
-    if others:  # their columns hold no letters, so a letter shows a header
+    if others:  # the other columns' data have no letters, so a letter here means a header
         is_header = any(map(_has_letter, others))
     else:
         is_header = len(name.split()) == 1 or _names_text(name)

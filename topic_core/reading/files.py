@@ -12,7 +12,8 @@ from topic_core.errors import InputError
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 COMPRESSED_SUFFIXES = tuple(_CODECS)
 _BLOCK = 2**20
-# With more to choose from, above all DOS's cp850, Windows-1252 is often missed.
+# The encodings that chardet may guess. With more candidates, above all DOS's cp850, it often
+# misidentifies Windows-1252.
 _ENCODINGS = """
     ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 tis-620

@@ -38,7 +38,7 @@ def _records(rows: Iterator[Row], header: Row) -> Iterator[Row]:
     for row in rows:
         if single and not row:
             blank_lines += 1  # those at the end of the file are not documents
-        elif single or (any(map(str.strip, row)) and row != header):  # joined files repeat it
+        elif single or (any(map(str.strip, row)) and row != header):  # skip repeated headers
             if blank_lines:
                 yield from itertools.repeat([""] * width, blank_lines)
                 blank_lines = 0
@@ -137,7 +137,7 @@ def _parquet_rows(path: Path, names: list[str] | None) -> Iterator[Sequence[str]
 def folder_table(
     folder: Path, files: Iterable[Path], encoding: str | None, source: dict[str, Any]
 ) -> Table:
-    """Make a row of each text file among `files`. `source` is told how they were read."""
+    """Make a row of each text file. Records the encodings and the skipped count in `source`."""
     every = sorted(path.relative_to(folder) for path in files)
     names = [n for n in every if format_suffix(n) in _TEXT_FILES and (folder / n).is_file()]
     if not names:

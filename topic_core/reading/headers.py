@@ -39,8 +39,8 @@ def find_header(top: list[str], text_column: str, usual_delimiter: str) -> tuple
 def naming_row(rows: Sequence[Row], column: str) -> int | None:
     """Return the row that names a column, unless rows of the table itself lie above it.
 
-    A cell of data may read "text" too. What lies above a header is narrower than it, or else is a
-    short title, and the name then does not come again as data would.
+    A cell of data may read "text" too. So the row counts as a header only if it has more filled
+    cells than every row above, or if just a short title is above it and no later row has the name.
     """
     top = rows[:HEADER_SEARCH_ROWS]
     naming = [at for at, row in enumerate(top) if column_key(column) in map(column_key, row)]

@@ -25,7 +25,7 @@ _SPARE = {"spare": np.zeros(1)}  # orbax refuses a tree of no arrays
 
 
 class CheckpointFolder:
-    """Holds a tree of arrays and JSON values. If another run is using it, this one does without."""
+    """Holds a tree of arrays and JSON values. Does nothing if another run has the lock."""
 
     def __init__(self, parent: Path, *inputs: Any) -> None:
         versions = (jax.__version__, np.__version__, jax.default_backend())
@@ -118,7 +118,7 @@ class CheckpointFolder:
 
     @contextlib.contextmanager
     def _going_on(self) -> Iterator[None]:
-        """A full disk must not cost the run."""
+        """Turn a failure to write, such as a full disk, into a warning. The fit continues."""
         try:
             yield
         except Exception as error:
@@ -127,7 +127,7 @@ class CheckpointFolder:
 
 
 def _checksum(outline: str, arrays: dict[str, np.ndarray]) -> int:
-    """Orbax would take altered bytes in an array for its values."""
+    """Return a CRC-32 of a checkpoint, because orbax does not detect corrupted array data."""
     crc = zlib.crc32(outline.encode())
     for name in sorted(arrays.keys() - _SPARE.keys()):
         crc = zlib.crc32(np.ascontiguousarray(arrays[name]).data, crc)

@@ -105,7 +105,8 @@ class Checkpoints:
             self._place[-1] += 1
 
     def _finish(self, key: str, result: Any) -> Any:
-        # As it would be read back, since the order of an array in memory can change its sums.
+        # Convert to C-ordered NumPy arrays, as a restored result would be. Memory order can change
+        # how sums round, and a resumed fit must match an uninterrupted one.
         result = jax.tree.map(
             lambda x: np.asarray(x, order="C") if isinstance(x, np.ndarray | jax.Array) else x,
             result,

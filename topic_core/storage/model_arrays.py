@@ -1,7 +1,7 @@
 """A model's arrays, in the layout of an orbax checkpoint: Zarr arrays in one OCDBT store.
 
-Orbax copies each array whole before writing it, and in reading follows the folder's own metadata.
-So large arrays are written, and all are read, through TensorStore, on which orbax stands.
+Orbax copies each array whole before writing it, and when reading it trusts the folder's own
+metadata. So TensorStore, which orbax is built on, writes the large arrays and reads all of them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ def write_model_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> None:
     first_rows = {name: array[:1] for name, array in large.items()}
     checkpointer = ocp.Checkpointer(orbax_handler(), multiprocessing_options=orbax_options())
     checkpointer.save(folder.resolve(), small | first_rows)
-    for marker in folder.glob("commit_success.txt"):  # it names the folder, and models get shared
+    for marker in folder.glob("commit_success.txt"):  # orbax puts the local path in it
         marker.write_text("Checkpoint commit was successful\n", encoding="utf-8")
     for name, array in large.items():
         rows = max(_PIECE_BYTES // array[0].nbytes, 1)
@@ -45,7 +45,7 @@ def read_model_array(folder: Path, name: str, dtype: str, shape: Sequence[int]) 
         return np.zeros(shape, dtype)
     whole = {"open": True, "fill_missing_data_reads": False}
     stored = _open(folder, name, np.dtype(dtype), shape, whole)
-    stored[tuple(size - 1 for size in shape)].read().result()  # before taking memory for it all
+    stored[tuple(size - 1 for size in shape)].read().result()  # fail early if it is cut short
     return stored.read().result()
 
 

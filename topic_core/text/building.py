@@ -1,7 +1,7 @@
 """Build a corpus: split the texts into words, find what they repeat, and choose phrases and terms.
 
-A large corpus takes both halves from the cache if it can. Words depend only on the text and its
-spelling, so other category names or cuts reuse them.
+A large corpus is cached in two stages: its words, and its terms. The words depend only on the text
+and its spelling, so runs with other category names or frequency cuts reuse them.
 """
 
 import dataclasses
@@ -125,7 +125,10 @@ def _words(texts: Iterable[str | None], settings: TextSettings) -> Words:
 
 
 def _without_segmenter(words: Words, settings: TextSettings) -> TextSettings:
-    """Go on if the text has little that needs segmenting, and record that it had none."""
+    """Return the settings to use when no segmenter is installed, or raise if one is needed.
+
+    If only a little of the text lacks spaces, `segment` is turned off.
+    """
     if not scripts.is_unspaced(words.lexicon.arrow).true_count:
         return settings
     is_clause = matching(words.lexicon.arrow, f"(?:{scripts.UNSPACED}\\pM*){{8}}")

@@ -53,7 +53,7 @@ class Corpus(Ragged):
         return cls(tokens, offsets, vocabulary, Words.unordered(vocabulary.terms, tokens, offsets))
 
     def of_input(self, texts: Any) -> "Corpus":
-        """Return the corpus with what it keeps of the `texts` that it was made from."""
+        """Return the corpus with its source `texts` and their pandas index attached, if usable."""
         # A pandas column would look rows up by its index, and a list may be changed later.
         by_position = texts.copy() if isinstance(texts, list) else getattr(texts, "array", texts)
         readable = by_position if hasattr(by_position, "__getitem__") else None

@@ -14,7 +14,8 @@ class NearDuplicates:
     """Remembers the terms of one list, to keep out any other that shares a stem with one of them.
 
     A `loose` list also keeps out what the stemmer misses: `dvds` after `dvd`, and `cuban` after
-    `cuba`. That suits the terms of one named subject, and would cost others `javascript` or `c++`.
+    `cuba`. That suits the terms of one named subject. Elsewhere it would wrongly drop `javascript`
+    after `java`, or `c++` after `c`.
     """
 
     def __init__(self, vocabulary: Vocabulary, loose: bool = False) -> None:

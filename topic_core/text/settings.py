@@ -5,7 +5,7 @@ import dataclasses
 from topic_core.errors import InputError
 from topic_core.settings import check_settings, setting
 
-_WITHOUT_LIST = ("km", "lo", "my", "ne", "sr", "ta", "yi")  # these are only stemmed or segmented
+_WITHOUT_LIST = ("km", "lo", "my", "ne", "sr", "ta", "yi")  # languages with no stop-word list
 
 
 @dataclasses.dataclass(frozen=True)

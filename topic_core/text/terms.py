@@ -121,7 +121,8 @@ def _choose_phrases(
 
     spooled = SpooledArrays(in_parallel(find, spans), np.int32)
     chosen = is_typed | (count_documents(holders, spans, size) >= settings.phrase_min_documents)
-    # A phrase that mostly loses to overlapping ones would take its words under the cut with it.
+    # Drop phrases that seldom win against overlapping ones. Such a phrase would be joined and then
+    # fall under the frequency cut, and its words would be lost with it.
     wins = count_items(lambda span: without_overlaps(counted(span)).phrase, spans, size)
     least = max(settings.min_count, settings.min_documents, settings.phrase_min_documents)
     chosen = is_typed | (wins >= least)
@@ -129,7 +130,10 @@ def _choose_phrases(
 
 
 def _symbols(words: pa.Array, phrases: pa.Array) -> tuple[pa.Array, Int[np.ndarray, "phrase"]]:
-    """Return the words and then the phrases, and each phrase's place: `new_york` is a word too."""
+    """Return the symbols (the words, then the phrases), and each phrase's symbol id.
+
+    A phrase that is also a single word of the text, as `new_york` is, gets that word's id.
+    """
     distinct = phrases.dictionary_encode()
     ids = len(words) + np.arange(len(distinct.dictionary))
     same = pc.index_in(words, value_set=distinct.dictionary).fill_null(-1).to_numpy()

@@ -18,7 +18,7 @@ from topic_core.text.words import scripts
 from topic_core.text.words.languages import stem
 from topic_core.text.words.splitting import normalise_terms, shown_terms
 
-# How a vocabulary behaves that was saved without these settings.
+# Values for the settings that older saved vocabularies lack.
 _UNSAVED_SETTINGS = {
     "language": "en",
     "segment": False,
@@ -89,7 +89,7 @@ class Vocabulary:
         return matrix.astype(np.float32)
 
     def spell(self, terms: Iterable[str]) -> list[str]:
-        """Return terms as a user typed them in this vocabulary's spelling."""
+        """Convert terms that a user typed to this vocabulary's spelling."""
         return normalise_terms(terms, self.settings.lowercase, self.settings.segment)
 
     def require_segmenter(self) -> None:

@@ -12,7 +12,10 @@ from topic_core.text.phrases.matching import Matches, without_overlaps
 
 
 def join(ids: np.ndarray, matches: Matches, phrase_ids: Int[np.ndarray, "phrase"]) -> Matches:
-    """Write each winning phrase's id over its first word and -1 over the rest. Returns those."""
+    """Write each phrase's id over its first word in `ids`, and -1 over its other words.
+
+    Of overlapping matches only one is used. Returns the matches that were used.
+    """
     matches = without_overlaps(matches)
     ids[matches.positions()[0]] = -1
     ids[matches.start] = phrase_ids[matches.phrase]

@@ -35,7 +35,11 @@ def _together(parts: Iterable[Matches]) -> Matches:
 
 
 def edge_keys(node: np.ndarray, word: np.ndarray) -> Int[np.ndarray, "edge"]:
-    """Name the edges of a trie: a node is a word at the top, and below that an edge's index."""
+    """Pack each trie edge, a parent `node` and the next `word`, into one 64-bit key.
+
+    At the first level a node is a word id. Deeper down it is the index of the edge that leads to
+    it.
+    """
     keys = np.left_shift(node, 32, dtype=np.int64)
     keys |= word
     return keys
@@ -44,7 +48,10 @@ def edge_keys(node: np.ndarray, word: np.ndarray) -> Int[np.ndarray, "edge"]:
 def step(
     ids: np.ndarray, joined: np.ndarray, start: np.ndarray, node: np.ndarray, length: int
 ) -> tuple[Int[np.ndarray, "run"], Int[np.ndarray, "run"]]:
-    """Lengthen runs of `length` words by one that is `joined` to them. Returns starts and keys."""
+    """Extend each run of `length` words by the next word, where that is `joined` to it.
+
+    Returns the starts of the runs that could be extended, and their edge keys.
+    """
     longer = np.flatnonzero(joined[length:].take(start))
     start = start.take(longer)
     return start, edge_keys(node.take(longer), ids[length:].take(start))
@@ -53,7 +60,10 @@ def step(
 def walk(
     ids: np.ndarray, joined: np.ndarray, start: np.ndarray, levels: Iterable[KeyTable]
 ) -> Iterator[tuple[Int[np.ndarray, "run"], Int[np.ndarray, "run"]]]:
-    """Go down a trie from all the starts at once. Yields those left, and their nodes, by length."""
+    """Go down a trie from all the starts at once.
+
+    For each length from 1 up, yields the starts that still match, and the nodes they have reached.
+    """
     node = ids.take(start)
     yield start, node
     for length, level in enumerate(levels, start=1):

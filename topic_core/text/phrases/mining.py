@@ -13,7 +13,8 @@ from topic_core.text.phrases.matching import edge_keys, step, walk
 from topic_core.text.words.lexicon import Words
 
 LONGEST_PHRASE = 4
-# A longer phrase must hold this share of the uses of its rarer half, or it only splits that half.
+# A phrase of three or more words must account for this share of the uses of its rarest multi-word
+# half. Otherwise it would only take uses away from that shorter phrase.
 _LEAST_SHARE_OF_HALF = 0.3
 
 
@@ -32,7 +33,7 @@ def mine_phrases(
     cuts. Its score is the normalised PMI of its two sides, at the cut where that is lowest:
     log(p(xy) / p(x) p(y)) / -log p(xy).
 
-    `counted_ids` gives a span's ids and so many more, with -1 for words that do not count.
+    `counted_ids(span, n)` gives a span's ids and the next n, with -1 for words that do not count.
     """
     opens = np.append(content & (counts >= least), False)
     extends = opens | np.append(connector, False)
@@ -78,7 +79,7 @@ def _scores(
     connector: np.ndarray,
     count_of: Callable[[np.ndarray], np.ndarray],
 ) -> Float[np.ndarray, "run"]:
-    """Try each way to cut the runs in two, without a connector that lies at the cut."""
+    """Return each run's normalised PMI at its weakest cut. A connector at the cut is left out."""
     joins, length = connector[runs], runs.shape[1]
     chance, rarest_half = np.zeros(len(runs)), np.full(len(runs), np.inf)
     for cut in range(1, length):

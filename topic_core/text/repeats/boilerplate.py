@@ -18,7 +18,7 @@ from topic_core.text.repeats.runs import Runs
 from topic_core.text.words.lexicon import Words, word_ids
 
 RUN = 12  # words in the shortest such passage
-_LEAST_DOCUMENTS = 10  # of the sample, which bounds both the work and the list of boilerplate
+_LEAST_DOCUMENTS = 10  # that share a run, within a sample; sampling bounds the work and the result
 _SAMPLE_WORDS = 4_000_000
 _END_WORDS = 5_000  # a very long document gives the sample only its two ends
 _FRINGE_RATIO = 3
@@ -75,7 +75,8 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
     starts, run, documents = Runs(sample.ids, sample.offsets, RUN).shared(_LEAST_DOCUMENTS)
     if not len(starts):
         return ()
-    # A footer, with whatever word often happens to precede it, is a run too: but a much rarer one.
+    # A footer plus a word that often precedes it is a shared run too, but a much rarer one. So drop
+    # each run that overlaps one `_FRINGE_RATIO` or more times as common.
     commonest = documents.copy()
     for shift in range(1, RUN):
         left = np.flatnonzero(starts[shift:] - starts[:-shift] < RUN)
@@ -89,7 +90,7 @@ def mine_boilerplate(words: Words, copies: Bool[np.ndarray, "document"]) -> tupl
         map(words.lexicon.strings.__getitem__, sample.ids[opening[i] : ends[i]]) for i in order
     )
     passages = tuple(map("\t".join, spelled))
-    # Where nearly all is made of stock sentences, these are the text and not its frame.
+    # If almost no text would be left, the stock sentences are the content, so keep them.
     covered = _merge(starts[good], gap=RUN)
     left_over = len(sample.ids) - (covered[1] - covered[0]).sum()
     return passages if left_over >= _LEAST_WORDS_LEFT else ()

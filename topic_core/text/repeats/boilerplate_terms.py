@@ -1,6 +1,7 @@
 """Find the terms of short headers and footers, such as "- Reuters" or "Sent from my phone".
 
-A corpus leaves out only long boilerplate. In short texts, a few shared words make a topic.
+`build_corpus` removes only long boilerplate. But in short texts, even a few shared words would form
+a topic of their own.
 """
 
 import math
@@ -17,10 +18,11 @@ _LEAST_DOCUMENTS = 20
 _MOSTLY = 0.75  # the share of a term's uses that must be boilerplate
 # Words in a row, and the share of documents that must hold them. A short run may be a mere idiom.
 _RUNS = {4: 0.02, 8: 0.005}
-_TAG_PLACES = 3  # from either end of a document
+# A tag, such as "Reuters", lies within this many tokens of a document's start or end.
+_TAG_PLACES = 3
 _TAG_SHARE = 0.02
-_TAG_COMPANY = 3  # other terms in its documents, on average; with fewer it is what they say
-_TAG_SUBJECT = 0.05  # the share of those terms that may be peculiar to them
+_TAG_COMPANY = 3  # least mean count of other terms beside a tag; with fewer, it is the content
+_TAG_SUBJECT = 0.05  # most share of those other terms that may be specific to tagged documents
 
 
 def boilerplate_terms(
@@ -51,7 +53,7 @@ def _in_common_runs(documents: Ragged, length: int, share: float) -> Bool[np.nda
 
 
 def _uses_in_one_place(documents: Ragged) -> np.ndarray:
-    """Return how often each term is at the place, near a document's start or end, that it likes."""
+    """Return each term's highest count at any one position near the start or end of documents."""
     places = [
         edge[documents.lengths > distance]
         for distance in range(_TAG_PLACES)

@@ -11,7 +11,7 @@ from topic_core.text.settings import TextSettings
 from topic_core.text.words.lexicon import Words
 
 _SHORT_DOCUMENT = 4  # words; many people write the same "too expensive" unaided
-_SHORT_COPIES = 5  # as many as the default frequency cut asks for
+_SHORT_COPIES = 5  # repeats of a short document that still count, to match the default `min_count`
 
 
 def find_copies(words: Words, settings: TextSettings) -> Bool[np.ndarray, "document"]:

@@ -21,7 +21,8 @@ class Piece(NamedTuple):
 
     texts: pa.Array
     continues: bool = False  # the document began in the piece before
-    overlap: str = ""  # its start, which that piece held too: it shows if the next word is attached
+    # Text repeated from the end of the previous piece, to tell if the next word is `attached`.
+    overlap: str = ""
 
 
 def text_batches(texts: Iterable[str | None]) -> Iterator[pa.Array]:

@@ -59,7 +59,10 @@ def find_language(
     settings: TextSettings,
     keep: Collection[str],
 ) -> Language:
-    """Return the languages that the settings name or the text shows. English is always stopped."""
+    """Return the languages that the settings name or the text shows, with their stop words.
+
+    English stop words are always included.
+    """
     codes, listed = settings.language_codes, set[str]()
     if codes != ("en",):
         usage = _usage(words, copies)
@@ -133,7 +136,7 @@ def _detect(usage: _Usage) -> tuple[str, ...]:
         for code in sorted(stopwordsiso.langs())
     }
     left, codes = share.clip(max=_MOST_SHARE_A_WORD), list[str]()
-    for code, script in _SCRIPTS.items():  # which stands in for the list that the language lacks
+    for code, script in _SCRIPTS.items():  # with no stop-word list, detect by script
         lists[code] = np.flatnonzero(matching(usage.strings.take(common), rf"^\p{{{script}}}"))
     while True:
         best = max(lists, key=lambda code: left[lists[code]].sum())

@@ -17,7 +17,7 @@ WORD_ARRAYS = ("ids", "offsets", "attached", "capital")  # the fields of `Words`
 
 
 class Lexicon:
-    """A corpus's distinct words. Its parts share one, so that each form is worked out once."""
+    """A corpus's distinct words. Subsets of the corpus share it, and so its cached conversions."""
 
     def __init__(self, words: Sequence[str] | pa.Array) -> None:
         self._words = words

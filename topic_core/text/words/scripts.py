@@ -59,7 +59,7 @@ def put_spaces(texts: pa.Array) -> pa.Array:
 
 
 def drop_false_spaces(terms: pa.Array) -> pa.Array:
-    """Write phrases of these scripts as their readers do."""
+    """Remove the spaces between words of these scripts, which are written without them."""
     return _rewrite(terms, lambda term: _FALSE_SPACE.sub("", term))
 
 

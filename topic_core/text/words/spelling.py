@@ -118,7 +118,7 @@ def _lower(words: pa.Array) -> pa.Array:
     """Arrow knows neither that Turkish has a dotless i, nor that Greek has a final sigma."""
     turkish = pc.match_substring_regex(words, _ONLY_TURKISH)
     words = pc.utf8_lower(pc.if_else(turkish, pc.replace_substring(words, "I", "\u0131"), words))
-    words = pc.replace_substring(words, "i\u0307", "i")  # as Python's `lower` writes the capital
+    words = pc.replace_substring(words, "i\u0307", "i")  # what Python's `lower` makes of U+0130
     return pc.replace_substring_regex(words, "([^ -])\u03c3($|[ -])", "\\1\u03c2\\2")
 
 

@@ -48,7 +48,10 @@ def split_batches(batches: Iterable[pa.Array], lowercase: bool, segment: bool) -
     strings = pa.array([], pa.large_string())
 
     def groups() -> Iterator[list[_Split]]:
-        """A merge hashes the known strings again, so it waits until as many more have come."""
+        """Group the batches for merging.
+
+        Each merge hashes all known strings again, so wait until at least as many more have come.
+        """
         group: list[_Split] = []
         for part in in_parallel(split, (p for p in bounded_pieces(batches) if len(p.texts))):
             group.append(part)
