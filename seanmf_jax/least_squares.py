@@ -26,10 +26,10 @@ def descend(
 ) -> Float[Array, "row topic"]:
     """Take Nesterov steps to minimise f G f'/2 - p f' over f >= 0, for each row f of `factor`.
 
-    G is `quadratic`, and p is the matching row of `linear`. Topic k has the step size u_k / (G
-    u)_k, with u = diag(G)^-1/2. As G has no negative entry, the diagonal matrix of the inverse step
-    sizes bounds G from above, so no step is too long and no eigenvalue is needed. The whole move is
-    then lengthened by the share `overshoot`.
+    G is `quadratic`, and p is the matching row of `linear`. The step size of topic k is
+    u_k / (G u)_k, with u = diag(G)^-1/2. As G has no negative entry, the diagonal matrix of the
+    inverse step sizes bounds G from above, so no step is too long and no eigenvalue is needed.
+    The whole move is then lengthened by the share `overshoot`.
     """
     scale = jax.lax.rsqrt(jnp.maximum(jnp.diag(quadratic), TINY))
     bound = jnp.sum(quadratic * scale, axis=1)
