@@ -32,9 +32,9 @@ from topic_core import (
 )
 from topic_core.arrays.on_disk import return_free_memory
 from topic_core.categories.absent import absent_notes, refuse_slips
+from topic_core.encoder.any_encoder import EncoderChoice, Reader
 from topic_core.encoder.choosing import NONE, choose_reader, keyword
 from topic_core.encoder.corpus_vectors import given_vectors, read_corpus
-from topic_core.encoder.reader import EncoderChoice, Reader
 from topic_core.forks import require_working_jax
 from topic_core.model_inputs import ModelInput, training_corpus
 from topic_core.monitor import Monitor

@@ -7,7 +7,7 @@ from cate_jax.selection.topics import specificity_bands
 from topic_core.arrays.vectors import unit_rows
 from topic_core.errors import InputError
 from topic_core.findings.view import View
-from topic_core.report.charts import Scatter
+from topic_core.report.chart_data import Scatter
 from topic_core.report.term_map import project, ranked_terms, star, term_points
 
 _PAPER_STEP = 0.25  # the width of a range in Table 6, over the κ of the category's name

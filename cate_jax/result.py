@@ -27,8 +27,8 @@ from cate_jax.view import make_view
 from topic_core import CategoryNames, InputError, Timer, parse_categories
 from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.names import parse_entries, position_of, require_position
+from topic_core.encoder.any_encoder import EncoderChoice
 from topic_core.encoder.corpus_vectors import given_vectors
-from topic_core.encoder.reader import EncoderChoice
 from topic_core.findings.view import View
 from topic_core.labelling.documents import Labelling
 from topic_core.model_inputs import ModelInput, new_corpora

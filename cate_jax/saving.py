@@ -12,9 +12,9 @@ from cate_jax.model import Model
 from cate_jax.selection.topics import Topic
 from cate_jax.selection.warnings import REMEDIES
 from topic_core import InputError, load_model, save_model
+from topic_core.encoder.any_encoder import EncoderChoice
 from topic_core.encoder.choosing import NONE, keyword
 from topic_core.encoder.corpus_vectors import CorpusVectors
-from topic_core.encoder.reader import EncoderChoice
 from topic_core.paths import user_path
 from topic_core.storage.model_folder import SavedModel, index_to_save, reported_as_damage
 from topic_core.storage.output_folder import staged_folder

@@ -14,7 +14,7 @@ from topic_core.findings.topics import Findings
 from topic_core.findings.view import TopicWarning, View, check_column
 from topic_core.labelling.documents import Labelling
 from topic_core.paths import user_path
-from topic_core.report.charts import curve_lines
+from topic_core.report.chart_data import curve_lines
 from topic_core.settings import positive
 
 _FORMATS = (".png", ".svg", ".pdf")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.embedding.sample import sampled_share
+from cate_jax.embedding.mined_passages import sampled_share
 from cate_jax.embedding.specificity import with_new_terms
 from topic_core import Category, Corpus, InputError, Vocabulary
 from topic_core.arrays.vectors import unit_rows
@@ -45,13 +45,8 @@ class Space:
         return encode_words(self.words, self.vocabulary) if known is None else known
 
     @functools.cached_property
-    def spans(self) -> Passages:
+    def passages(self) -> Passages:
         return Passages.cut(self.corpus, self.passage_counts)
-
-    @functools.cached_property
-    def passages(self) -> Corpus:
-        """All the passages, in memory."""
-        return self.spans.read()
 
     @property
     def trained(self) -> Bool[np.ndarray, "vocab"]:
@@ -89,7 +84,7 @@ class Space:
     @property
     def notes(self) -> list[str]:
         """Sentences that tell a user what was assumed about the text, and left out of it."""
-        share = sampled_share(self.spans)
+        share = sampled_share(self.passages)
         sampled = (
             "The vectors were trained on all the text, and the terms and the classifier on a "
             f"random {100 * share:.3g}% of it. Every document is labelled."

@@ -104,7 +104,8 @@ def compare(
     config = config or (model.config if isinstance(model, Result) else None)
     ids = find_pairs(pairs, space.vocabulary, space.trained)
     known = (ids >= 0).all(1)
-    contexts = count_contexts(space.passages, space.trained, _SLQS_WINDOW)
+    passages = space.passages.read()
+    contexts = count_contexts(passages, space.trained, _SLQS_WINDOW)
     terms = np.unique(ids[known])
     entropy = np.zeros(len(space.vocabulary))
     entropy[terms] = context_entropy(contexts, terms)
@@ -121,7 +122,7 @@ def compare(
     elif importlib.util.find_spec("gensim") is None:
         skipped["vec_norm"] = "it needs gensim; install cate-jax[baselines]"
     else:
-        vectors = skip_gram_vectors(space.passages, space.trained, config)
+        vectors = skip_gram_vectors(passages, space.trained, config)
         generality["vec_norm"] = -np.linalg.norm(vectors, axis=1)
     verdicts = {
         name: known * np.sign(np.nan_to_num(values[ids[:, 1]] - values[ids[:, 0]])).astype(int)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
-from cate_jax.embedding.sample import sample_passages
+from cate_jax.embedding.mined_passages import sample_passages
 from cate_jax.embedding.space import common_direction, mean_direction
 from topic_core.arrays.rows import indicator_columns
 from topic_core.arrays.vectors import unit_rows

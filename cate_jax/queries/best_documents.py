@@ -17,7 +17,7 @@ class Example(NamedTuple):
 
 def documents_of_term(space: Space, term: int, count: int) -> dict[int, float]:
     """Return the rows that use a term, with how near their best such passage is to it."""
-    counts = space.spans.uses([term]).tocoo()
+    counts = space.passages.uses([term]).tocoo()
     rows, uses = counts.row, counts.data
     centred = space.passage_vectors[rows] - space.passage_vectors.mean(0)
     nearness = (1 + unit_rows(centred) @ unit_rows(space.centred_vectors[term])) / 2

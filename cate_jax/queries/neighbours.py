@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cate_jax.embedding.sample import sample_passages
+from cate_jax.embedding.mined_passages import sample_passages
 from cate_jax.embedding.space import Space
 from cate_jax.selection.siblings import coordinations
 from topic_core.arrays.vectors import unit_rows
@@ -26,7 +26,7 @@ def expand_set(space: Space, examples: Sequence[int], count: int) -> list[str]:
     all the examples at once, as a word and as a context, and the text lists it beside them. Each
     term found joins the examples.
     """
-    vocabulary, corpus = space.vocabulary, space.spans.read(sample_passages(space.spans))
+    vocabulary, corpus = space.vocabulary, space.passages.read(sample_passages(space.passages))
     contexts = space.context_vectors - space.context_vectors[space.trained][:5000].mean(0)
     vectors = unit_rows(np.hstack([unit_rows(space.centred_vectors), unit_rows(contexts)]))
     in_lists = coordinations(corpus, [np.flatnonzero(space.trained)])[:, 0]

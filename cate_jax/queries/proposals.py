@@ -40,7 +40,7 @@ def propose_topics(
     The clusters that lie furthest out of scope, and are largest, come first.
     """
     mentions = find_mentions(space.corpus, categories)
-    features = Features(space.spans, space.passage_documents, space.trained, mentions)
+    features = Features(space.passages, space.passage_documents, space.trained, mentions)
     candidates, documents = find_candidates(features), features.documents
     vectors = space.passage_vectors[features.rows]
     outside = 1 - labelling.in_scope[documents].astype(np.float32)

@@ -59,7 +59,7 @@ def mine(
         barred |= (~space.trained if excluded is None else ~space.trained | excluded)[:, None]
         mentions = find_mentions(space.corpus, categories)
         require_evidence(space.corpus, mentions, config, space.reads_names)
-        features = Features(space.spans, space.passage_documents, space.trained, mentions)
+        features = Features(space.passages, space.passage_documents, space.trained, mentions)
         candidates = require_enough(find_candidates(features, barred))
         meanings = Meanings(features, space.meaning, categories)
         placed, _ = place_categories(candidates, meanings, space.word_vectors, config)

@@ -43,7 +43,7 @@ def refine_on_held_out(
     try:
         trial, _ = trainer.train(seen, terms.shape[1], start=terms)
     except TooManyTopicsError:
-        return first, Refinement("held_out", form, [], "too few documents to hold some out")
+        return first, Refinement("held_out", form, [], "four fifths of the corpus do not fill them")
 
     contest = _Contest(trainer, bags, bags.only(held).without_empty(), first, trial)
     with contextlib.suppress(TooManyTopicsError):

@@ -13,8 +13,8 @@ from topic_core.text.building import with_terms
 from topic_core.text.corpus import Corpus
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.languages import stem
-from topic_core.text.words.spelling import flags
 from topic_core.text.words.splitting import spaced_terms
+from topic_core.text.words.word_pattern import flags
 
 # Texts use these without ever spelling them out.
 _USUAL_INITIALS = {

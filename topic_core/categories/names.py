@@ -75,13 +75,20 @@ def parse_entries(names: CategoryNames) -> list[Category]:
             )
             for name, value in names.items()
         ]
-    entries = split_list(names) if isinstance(names, str) else names or ()
+    entries = split_list(names) if isinstance(names, str) else _as_list(names)
     entries = [_from_fields(e) if isinstance(e, Mapping) else e for e in entries if str(e).strip()]
     for entry in entries:
         if not isinstance(entry, str | Category):
             raise InputError(f"A category must be a string such as 'japan: tokyo', not {entry!r}.")
     typed = map(split_entry, without_list_marks([e for e in entries if isinstance(e, str)]))
     return [e if isinstance(e, Category) else _category(next(typed)) for e in entries]
+
+
+def _as_list(given: Any) -> list[Any]:
+    """A lone value becomes a list of one, whose type the caller then checks."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _from_fields(fields: Mapping[str, Any]) -> Category:
@@ -94,7 +101,7 @@ def _from_fields(fields: Mapping[str, Any]) -> Category:
     if unread or name is None:
         given = ", ".join(map(str, fields))
         raise InputError(f"A category has the fields name, seeds and description, not {given}.")
-    return _category([name, *([seeds] if isinstance(seeds, str) else seeds or ())], description)
+    return _category([name, *_as_list(seeds)], description)
 
 
 def _category(terms: Sequence[str], description: str = "") -> Category:

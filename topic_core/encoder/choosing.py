@@ -7,13 +7,13 @@ import pyarrow as pa
 from jaxtyping import Float
 
 from topic_core.categories.names import Category
+from topic_core.encoder.any_encoder import EncoderChoice, Reader
 from topic_core.encoder.corpus_vectors import made_by
 from topic_core.encoder.hub import DEFAULT_WIDTH, ENGLISH, MULTILINGUAL
-from topic_core.encoder.reader import EncoderChoice, Reader
 from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
 from topic_core.text.vocabulary import Vocabulary
-from topic_core.text.words.spelling import matching
+from topic_core.text.words.word_pattern import matching
 
 AUTO, NONE = "auto", "none"
 _MOST_OTHER_SCRIPTS = 0.1  # the share of words, in a corpus that the English model is to read

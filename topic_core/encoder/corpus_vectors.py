@@ -12,9 +12,9 @@ from jaxtyping import Float, Int
 from topic_core.arrays.sampling import sample_rows
 from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.names import Category
+from topic_core.encoder.any_encoder import Reader, checked_vectors
 from topic_core.encoder.excerpts import MOST_BYTES, allowance, excerpt
 from topic_core.encoder.hub import Source
-from topic_core.encoder.reader import Reader, checked_vectors
 from topic_core.errors import InputError
 from topic_core.progress import progress_bar
 from topic_core.text.corpus import Corpus

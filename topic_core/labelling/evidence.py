@@ -28,12 +28,15 @@ class Signals(NamedTuple):
     anchors: _Table  # those, and in part the uses of related terms
     approximate: bool = False  # the encoder's vectors are made from terms, as the corpus's are
 
+    def corpus_weight(self, settings: LabelSettings) -> float:
+        """Return the weight of `by_corpus`, where that of `by_encoder` is 1."""
+        return settings.corpus_weight if self.by_encoder.any() and not self.approximate else 1
+
 
 def nearness(signals: Signals, settings: LabelSettings) -> _Table:
     """Combine the signs that a document is about a name, at a standard deviation of 1."""
     by_encoder, by_corpus = contrasted(signals.by_encoder), contrasted(signals.by_corpus)
-    leads = by_encoder.any() and not signals.approximate
-    meaning = scaled(by_encoder + (settings.corpus_weight if leads else 1) * by_corpus)
+    meaning = scaled(by_encoder + signals.corpus_weight(settings) * by_corpus)
     # Words are evened out by half, as a rare one would otherwise outweigh all else.
     return scaled(meaning + settings.name_word_weight * contrasted(signals.name_words, 0.5))
 

@@ -1,8 +1,7 @@
-"""Fit the labelling model to a corpus, in three passes that share one compiled loop.
+"""Fit the labelling model to a corpus, in two passes that share one compiled loop.
 
 1. By meaning alone. That shows, for each category, what its mentions are worth.
 2. With meaning and mentions so weighed. That gives the labels.
-3. With unnamed themes beside the categories. That gives the chance that any category applies.
 """
 
 from typing import Any, NamedTuple
@@ -11,15 +10,14 @@ import jax
 import numpy as np
 import scipy.sparse
 from jaxtyping import Float
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from topic_core.arrays.shapes import bucket, pad_rows, pad_to
 from topic_core.arrays.sparse import LANES, SparseMatrix
-from topic_core.arrays.vectors import spherical_clusters, unit_rows, whitened
+from topic_core.arrays.vectors import unit_rows, whitened
 from topic_core.labelling.evidence import (
     Signals,
     anchoring,
-    burstiness,
     how_known,
     mention_odds,
     nearness,
@@ -28,6 +26,7 @@ from topic_core.labelling.evidence import (
 )
 from topic_core.labelling.graph import neighbour_graph, spread_scores
 from topic_core.labelling.model import ABSENT, Problem, State, Weights, settle
+from topic_core.labelling.scope import estimate_scope
 from topic_core.labelling.settings import LabelSettings
 
 
@@ -46,9 +45,9 @@ def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> La
     """Label documents from their signals alone."""
     parts = (signals.encoder_vectors, signals.corpus_vectors)
     encoded, learned = (unit_rows(part - part.mean(0)) for part in parts)
-    vectors = np.hstack([encoded, learned * (settings.corpus_share if encoded.size else 1)])
-    graph = neighbour_graph(vectors, settings.neighbours, seed)
-    vectors = whitened(vectors, settings.mixture_dimension)
+    joint = np.hstack([encoded, learned * (settings.corpus_share if encoded.size else 1)])
+    graph = neighbour_graph(joint, settings.neighbours, seed)
+    vectors = whitened(joint, settings.mixture_dimension)
 
     near = nearness(signals, settings)
     around = scaled(spread_scores(graph, near, settings.spread))
@@ -76,33 +75,14 @@ def label_corpus(signals: Signals, settings: LabelSettings, seed: int = 0) -> La
     start = evidence + (1 - anchored) * (settings.first_sharpness - 1) * meaning
     labels = softmax(passes.run(start, evidence, influence), 1)
 
-    claimed = labels * np.maximum(influence, typical)
-    unclaimed = np.maximum(1 - claimed.sum(1), 0)
-    others = spherical_clusters(vectors, unclaimed, settings.other_themes, seed)
+    in_scope = estimate_scope(signals, unit_rows(joint), graph, labels, anchored, settings)
     # If almost all of a name's nearest documents use it, one that does not is about a neighbour.
     needs_name = np.maximum(
         anchored, spelled_out(signals.mentions, around) ** settings.spelled_power
     )
-    support = around + holds_name - needs_name * settings.anchor_weight * (1 - holds_name)
-    margin = _lead_over_others(passes, claimed, others, evidence)
-    scope = settings.margin_weight * margin + (labels * support).sum(1)
     members = labels * (1 - needs_name * (1 - holds_name)) ** settings.anchor_power
-    members *= expit(scope)[:, None] ** (1 - anchored)
-    # A name that its documents repeat is a subject, and a long text about it would seldom lack it.
-    lacking = (1 - anchored) * burstiness(signals.mentions, signals.lengths) * (1 - holds_name)
-    in_scope = expit(scope - settings.lack_weight * (labels * lacking).sum(1))
+    members *= np.maximum(in_scope[:, None], typical) ** (1 - anchored)
     return Labels(labels, in_scope, members, anchored, needs_name, near)
-
-
-def _lead_over_others(
-    passes: "_Passes", claimed: np.ndarray, others: np.ndarray, evidence: np.ndarray
-) -> Float[np.ndarray, "document"]:
-    """Return the log-odds of the categories against unnamed themes, which have no evidence."""
-    start, evidence = np.hstack([claimed, others]), np.hstack([evidence, 0 * others])
-    # Neighbours would hold a theme in the category that it starts in.
-    logits = passes.run(np.log(start + 1e-9), evidence, np.ones_like(evidence), graph=False)
-    named, unnamed = np.split(logits, [claimed.shape[1]], axis=1)
-    return logsumexp(named, 1) - logsumexp(unnamed, 1)
 
 
 class _Passes:
@@ -117,8 +97,11 @@ class _Passes:
         smooth: float,
         settings: LabelSettings,
     ) -> None:
-        rows, classes = bucket(len(vectors)), categories + settings.other_themes
-        self.shape, self.rounds = (rows, LANES * bucket(-(-classes // LANES))), settings.rounds
+        rows = bucket(len(vectors))
+        self.shape, self.rounds = (
+            (rows, LANES * bucket(-(-max(categories, 2 * LANES) // LANES))),
+            settings.rounds,
+        )
         self.weights = Weights(
             mixture=float(settings.mixture_weight),
             words=float(settings.word_weight),
@@ -134,13 +117,10 @@ class _Passes:
             jax.device_put(SparseMatrix.end_to_end([graph], (rows, rows))),
         )
 
-    def run(
-        self, start: np.ndarray, evidence: np.ndarray, influence: np.ndarray, graph: bool = True
-    ) -> np.ndarray:
+    def run(self, start: np.ndarray, evidence: np.ndarray, influence: np.ndarray) -> np.ndarray:
         """Return the logits that the rounds lead to."""
         tables = zip((start, evidence, influence), (ABSENT, ABSENT, 0), strict=True)
         padded: list[Any] = [pad_to(t.astype(np.float32), self.shape, blank) for t, blank in tables]
         problem = Problem(*padded[1:], *self.fixed)
-        weights = self.weights if graph else self.weights._replace(neighbours=0.0)
-        logits = np.asarray(settle(State(padded[0]), problem, weights, self.rounds).logits)
+        logits = np.asarray(settle(State(padded[0]), problem, self.weights, self.rounds).logits)
         return logits[: len(start), : start.shape[1]]

@@ -82,10 +82,7 @@ def mixture_logits(
     """
     sizes = posterior.sum(0)[:, None] + 1
     centres = posterior.T @ vectors / sizes
-    within = (
-        jnp.eye(vectors.shape[1])
-        - centres.T @ (sizes * centres) / posterior.sum()
-    )
+    within = jnp.eye(vectors.shape[1]) - centres.T @ (sizes * centres) / posterior.sum()
     means = members.T @ vectors / (members.sum(0)[:, None] + 1)
     directions = jnp.linalg.solve(within, means.T)
     return vectors @ directions - 0.5 * jnp.sum(means.T * directions, axis=0)

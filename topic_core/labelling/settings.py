@@ -56,15 +56,8 @@ class LabelSettings:
     size_weight: float = setting(0.5, "Weight of the log of a category's size.", minimum=0)
     first_sharpness: float = setting(2.5, "Factor on nearness in the first labels.", minimum=0)
     rounds: int = setting(8, "Rounds in each pass of the labelling model.", minimum=1)
-    other_themes: int = setting(
-        10, "Unnamed themes that compete for texts, which gives in_scope.", minimum=1, maximum=100
-    )
-    margin_weight: float = setting(0.15, "Weight of the lead over those, in in_scope.", minimum=0)
     spelled_power: float = setting(
         12.0, "The higher, the more surely a name must be used for its lack to count.", minimum=1
-    )
-    lack_weight: float = setting(
-        8.0, "What lacking a bursty name takes from the logit of in_scope.", minimum=0
     )
     classifier_penalty: float = setting(
         0.3, "Penalty on the final classifier's weights.", minimum=0

@@ -12,7 +12,7 @@ import scipy.sparse
 from topic_core.categories.names import label_key
 from topic_core.findings.topics import Findings
 from topic_core.findings.wording import clip, percent
-from topic_core.report.charts import Grid, Lines, Series, colour
+from topic_core.report.chart_data import Grid, Lines, Series, colour
 from topic_core.report.group_order import ordered_bins
 
 _ROWS = 30

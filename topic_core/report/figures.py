@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from topic_core.errors import InputError
 from topic_core.findings.topics import Findings
 from topic_core.findings.wording import clip, percent, printable
-from topic_core.report.charts import Grid, Lines, Scatter, colour
+from topic_core.report.chart_data import Grid, Lines, Scatter, colour
 
 _MOST_BARS = 50
 _MOST_PANELS = 24

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from topic_core.text.words.scripts import UNSPACED
-from topic_core.text.words.spelling import LOOK_ALIKES
+from topic_core.text.words.word_pattern import LOOK_ALIKES
 
 _UNSPACED = regex.compile(UNSPACED)
 _LOOK_ALIKES = LOOK_ALIKES | {"_": " "}

@@ -18,7 +18,7 @@ from topic_core.findings.examples import Quotation, marking_terms
 from topic_core.findings.topics import Finding, Findings
 from topic_core.findings.view import View, cell, check_column
 from topic_core.findings.wording import clip, percent, printable
-from topic_core.report.charts import Lines, colour, curve_lines
+from topic_core.report.chart_data import Lines, colour, curve_lines
 from topic_core.report.cross_tables import confusion, shares_by_group
 from topic_core.report.highlight import Piece, excerpt
 from topic_core.report.term_map import term_map

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from topic_core.findings.view import View
-from topic_core.report.charts import Point, Scatter
+from topic_core.report.chart_data import Point, Scatter
 
 _EXACT_POINTS = 320  # any others are placed among their nearest
 _MAP_TERMS = (240, 2000)  # with the next best terms, and at the most

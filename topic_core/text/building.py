@@ -34,9 +34,9 @@ from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words import scripts
 from topic_core.text.words.batches import text_batches
 from topic_core.text.words.lexicon import WORD_ARRAYS, Lexicon, Words
-from topic_core.text.words.spelling import matching
 from topic_core.text.words.splitting import normalise_terms, spaced_terms, split_batches
 from topic_core.text.words.stop_words import STOP_WORDS
+from topic_core.text.words.word_pattern import matching
 
 _CACHED_BYTES = 2**25  # less text than this takes about a second to prepare
 _MOST_UNSEGMENTED = 0.01  # the share of words that may be whole clauses, without a segmenter

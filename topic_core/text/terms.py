@@ -20,9 +20,9 @@ from topic_core.text.repeats.boilerplate import MaskedWords
 from topic_core.text.settings import TextSettings
 from topic_core.text.vocabulary import Vocabulary
 from topic_core.text.words.languages import Language, find_language
-from topic_core.text.words.spelling import flags
 from topic_core.text.words.splitting import shown_terms
 from topic_core.text.words.stop_words import is_listed, mark_stop_words
+from topic_core.text.words.word_pattern import flags
 
 
 def choose_terms(

@@ -11,7 +11,7 @@ import scipy.stats
 
 import cate_jax
 from cate_jax import Config
-from cate_jax.embedding import epochs, sample, specificity, streams
+from cate_jax.embedding import epochs, mined_passages, specificity, streams
 from cate_jax.embedding.random_bits import random_bits
 from topic_core import build_corpus, find_mentions, parse_categories
 from topic_core.arrays.devices import device_mesh
@@ -146,11 +146,11 @@ def test_parts_do_not_show_in_counts(corpus, monkeypatch):
 
 
 def test_a_sample_keeps_the_passages_of_a_rare_name(themed, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_PASSAGES", 100)
+    monkeypatch.setattr(mined_passages, "_MOST_PASSAGES", 100)
     texts = [f"{text} quokka" if row % 90 == 0 else text for row, text in enumerate(themed.texts)]
     corpus = build_corpus(texts)
     mentions = find_mentions(corpus, parse_categories("quokka"))
-    rows = sample.sample_passages(Passages.whole(corpus), mentions)
+    rows = mined_passages.sample_passages(Passages.whole(corpus), mentions)
     assert set(range(0, len(texts), 90)) < set(rows.tolist()) and len(rows) < 160
 
 
@@ -166,8 +166,8 @@ def test_the_cap_on_contexts_spares_rare_terms(monkeypatch):
 def large(monkeypatch, corpus):
     """Make the test corpus count as too large for memory."""
     monkeypatch.setitem(streams._SEGMENT_TOKENS, "cpu", len(corpus.tokens) // 2 + 1)
-    monkeypatch.setattr(sample, "_MOST_TOKENS", len(corpus.tokens) // 2)
-    monkeypatch.setattr(sample, "_NAMED_PASSAGES", 10)
+    monkeypatch.setattr(mined_passages, "_MOST_TOKENS", len(corpus.tokens) // 2)
+    monkeypatch.setattr(mined_passages, "_NAMED_PASSAGES", 10)
     monkeypatch.setattr(specificity, "_MOST_USES", len(corpus.tokens) // 5)
 
 

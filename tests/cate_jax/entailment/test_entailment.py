@@ -89,16 +89,18 @@ def test_each_baseline_points_the_way_that_it_is_defined(fitted):
     terms = np.flatnonzero(space.trained)[::7]
     pairs = [(space.vocabulary.terms[terms[0]], space.vocabulary.terms[t]) for t in terms[1:]]
     found = entailment.compare(fitted, pairs)
-    vectors = entailment.skip_gram_vectors(space.passages, space.trained, fitted.config)
+    vectors = entailment.skip_gram_vectors(space.passages.read(), space.trained, fitted.config)
     norms, counts = np.linalg.norm(vectors[terms], axis=1), space.vocabulary.counts[terms]
     np.testing.assert_array_equal(found.verdicts["vec_norm"], np.sign(norms[0] - norms[1:]))
     np.testing.assert_array_equal(found.verdicts["frequency"], np.sign(counts[1:] - counts[0]))
     np.testing.assert_array_equal(vectors.any(1), space.trained)
     other = entailment.skip_gram_vectors(
-        space.passages, space.trained, Config(dimension=24, seed=1)
+        space.passages.read(), space.trained, Config(dimension=24, seed=1)
     )
     assert not np.allclose(other, vectors)
-    entropy = entailment.context_entropy(count_contexts(space.passages, space.trained, 2), terms)
+    entropy = entailment.context_entropy(
+        count_contexts(space.passages.read(), space.trained, 2), terms
+    )
     np.testing.assert_array_equal(found.verdicts["slqs"], np.sign(1 - entropy[0] / entropy[1:]))
 
 

@@ -94,7 +94,7 @@ def test_a_name_added_later_has_its_own_kappa(themed):
     settings = {"progress": False, "encoder": "none", "dimension": 24, "epochs": 8}
     result = cate_jax.fit(texts, themed.names, **settings).remine(add="zabaglione, thingummy")
     space = result.space
-    expected = from_contexts(space.spans, space.word_vectors, space.trained)
+    expected = from_contexts(space.passages, space.word_vectors, space.trained)
     found = [result.specificity(name) for name in ("zabaglione", "thingummy")]
     np.testing.assert_allclose(found[0], expected[space.term_id("zabaglione")], rtol=0.02)
     assert abs(found[0] / found[1] - 1) > 0.01

@@ -18,9 +18,9 @@ from topic_core.arrays.sampling import SURVEYED_DOCUMENTS, sample_rows
 from topic_core.text.settings import TextSettings
 from topic_core.text.words.lexicon import Words
 from topic_core.text.words.scripts import normalise
-from topic_core.text.words.spelling import matching
 from topic_core.text.words.splitting import normalise_terms
 from topic_core.text.words.stop_words import STOP_WORDS, is_listed
+from topic_core.text.words.word_pattern import matching
 
 # The stop words that may stand inside a phrase, as in "bank of japan". No library lists them.
 _CONNECTORS = {

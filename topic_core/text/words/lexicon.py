@@ -11,7 +11,7 @@ from jaxtyping import Bool, Int
 
 from topic_core.arrays.on_disk import gather
 from topic_core.arrays.rows import offsets_of
-from topic_core.text.words.spelling import matching
+from topic_core.text.words.word_pattern import matching
 
 WORD_ARRAYS = ("ids", "offsets", "attached", "capital")  # the fields of `Words` that are arrays
 

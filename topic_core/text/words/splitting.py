@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 from jaxtyping import Bool, Int
 
 from topic_core.arrays.on_disk import Spool
-from topic_core.arrays.rows import ranges
+from topic_core.arrays.rows import offsets_of, ranges
 from topic_core.arrays.threads import in_parallel
 from topic_core.text.words import scripts
 from topic_core.text.words.batches import Piece, bounded_pieces, text_batches
 from topic_core.text.words.lexicon import Lexicon, Words
-from topic_core.text.words.spelling import spell_chunks
+from topic_core.text.words.word_pattern import spell_chunks
 
 _MERGE_STRINGS = 1_000_000
 
@@ -84,7 +84,7 @@ def _split(piece: Piece, lowercase: bool, segment: bool) -> _Split:
 
     sizes = np.diff(spelled.starts).take(chunks)
     places = ranges(spelled.starts.take(chunks), sizes)
-    before = np.append(0, np.cumsum(sizes))
+    before = offsets_of(sizes)
     follows_word = np.append(False, spelled.ends_in_word.take(chunks))
     follows_word[offsets] = False
     attached = np.zeros(len(places), bool)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool
 
-from topic_core.text.words.spelling import flags, matching
+from topic_core.text.words.word_pattern import flags, matching
 
 _GROUPS = {
     "determiners": """a an the this that these those each every either neither some any no all

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topic_core import InputError
-from topic_core.text.words import spelling
+from topic_core.text.words import word_pattern
 from topic_core.text.words.splitting import normalise_terms, split_words
 
 
@@ -109,7 +109,7 @@ def described(words):
 def test_plain_words_are_spelled_as_the_token_pattern_would(texts):
     fast = described(split_words(texts))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spelling, "_plain", lambda cores: np.zeros(len(cores), bool))
+        patch.setattr(word_pattern, "_plain", lambda cores: np.zeros(len(cores), bool))
         assert described(split_words(texts)) == fast
 
 

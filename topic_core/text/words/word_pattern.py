@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import regex
 from jaxtyping import Bool, Int
 
-from topic_core.arrays.rows import ranges
+from topic_core.arrays.rows import offsets_of, ranges
 from topic_core.text.words.scripts import normalise
 
 _PIECE = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
@@ -74,7 +74,7 @@ def spell_chunks(chunks: pa.Array, lowercase: bool) -> Spelled:
 
     sizes, ends_in_word = np.ones(len(chunks), np.int32), bare == after
     sizes[others], ends_in_word[others] = unusual_sizes, unusual_ends
-    starts = np.append(0, np.cumsum(sizes))
+    starts = offsets_of(sizes)
     source = np.repeat(np.arange(len(chunks)), sizes)
     source[ranges(starts[others], unusual_sizes)] = len(chunks) + np.arange(len(unusual))
 
