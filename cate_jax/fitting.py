@@ -16,6 +16,7 @@ from cate_jax.embedding.specificity import estimate_specificity
 from cate_jax.embedding.streams import count_passages, trained_terms
 from cate_jax.embedding.word2vec_files import read_pretrained
 from cate_jax.labelling.features import Features, Meanings
+from cate_jax.labelling.reading import first_decision
 from cate_jax.result import Result
 from cate_jax.selection.candidates import find_candidates, require_enough, too_small
 from cate_jax.selection.guide_terms import TermGuide
@@ -36,6 +37,7 @@ from topic_core.encoder.any_encoder import EncoderChoice, Reader
 from topic_core.encoder.choosing import NONE, choose_reader, keyword
 from topic_core.encoder.corpus_vectors import given_vectors, read_corpus
 from topic_core.forks import require_working_jax
+from topic_core.labelling.verdict_sources import Checked, read_verdicts
 from topic_core.model_inputs import ModelInput, training_corpus
 from topic_core.monitor import Monitor
 from topic_core.reading.texts import Texts
@@ -57,6 +59,8 @@ def fit(
     encoder: EncoderChoice | None = "",
     vectors: Any = None,
     terms: Iterable[str] | None = None,
+    checked: Checked | None = None,
+    checked_at_random: bool = False,
     text_settings: TextSettings | None = None,
     pretrained: str | os.PathLike[str] | None = None,
     progress: bool = True,
@@ -75,6 +79,8 @@ def fit(
             `encode(texts)`, or `"none"` to learn from the corpus alone.
         vectors: A vector for each document, if you have them already.
         terms: The names of a count matrix's columns.
+        checked: A person's verdicts on some documents, as for `Result.check`.
+        checked_at_random: Whether those are a random sample, which gives counts intervals.
         text_settings: Settings of tokens, phrases and the frequency cut.
         pretrained: A file of word vectors to start from, in word2vec format.
         progress: Whether to show the names' counts and progress bars on stderr.
@@ -105,7 +111,8 @@ def fit(
     with timer("prepare"):
         if config.check_spelling:
             refuse_slips(corpus, named)
-        mentions = find_mentions(corpus, named)
+        mentions, names = find_mentions(corpus, named), [category.name for category in named]
+        verdicts = read_verdicts(checked, checked_at_random, names, len(corpus), corpus.index)
         given = None if vectors is None else given_vectors(vectors, len(corpus))
         text = _training_text(corpus, mentions, config, pretrained)
         documents = np.repeat(np.arange(len(corpus)), text.parts)
@@ -143,8 +150,18 @@ def fit(
     topics, classifier = mine_topics(
         space, candidates, guide.meanings, learned, config, timer, chosen
     )
-    course = (run.losses, timer.seconds, run.snapshots)
-    return Result(topics, learned, classifier, space, config, *course, columns)
+    with timer("label"):
+        model = (
+            topics,
+            learned,
+            classifier,
+            space,
+            config,
+            run.losses,
+            timer.seconds,
+            first_decision(classifier, space),
+        )
+        return Result(*model, snapshots=run.snapshots, columns=columns).with_verdicts(verdicts)
 
 
 def embed(

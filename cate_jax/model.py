@@ -1,6 +1,7 @@
 """A fitted CatE model: all that is saved."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
@@ -10,6 +11,8 @@ from cate_jax.embedding.epochs import Snapshot
 from cate_jax.embedding.space import Space
 from cate_jax.labelling.classifier import Classifier
 from cate_jax.selection.topics import Topic
+from topic_core.labelling.deciding import Decision
+from topic_core.labelling.documents import Review
 from topic_core.text.vocabulary import Vocabulary
 
 
@@ -22,6 +25,9 @@ class Model:
     config: Config
     losses: list[float]  # per word, by epoch
     seconds: dict[str, float]  # by stage
+    decision: Decision
+    review: Review | None = None
+    saved_shares: Sequence[float] | None = None  # of its corpus, which spares labelling that again
     snapshots: tuple[Snapshot, ...] = ()  # by epoch, if `fit` was asked for them; never saved
     columns: tuple[str, ...] = ()  # of the count matrix that it was fitted on, if any
 

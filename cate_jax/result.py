@@ -11,15 +11,16 @@ from jaxtyping import Float
 
 from cate_jax import saving
 from cate_jax.config import Config
-from cate_jax.labelling.classifier import label_documents
+from cate_jax.labelling.classifier import deciding_terms
 from cate_jax.labelling.features import term_counts
+from cate_jax.labelling.reading import first_decision, read_texts
 from cate_jax.model import Model
 from cate_jax.paper_figures import epoch_maps, equal_bands, paper_bands
 from cate_jax.queries import neighbours
 from cate_jax.queries.best_documents import Example, documents_of_term
 from cate_jax.queries.corrections import Rejections, all_rejections, with_additions, without
 from cate_jax.queries.proposals import Proposal, propose_topics
-from cate_jax.queries.remining import mine, space_for
+from cate_jax.queries.remining import choose_again, mine, space_for
 from cate_jax.queries.tree_names import TreeNames, parse_tree
 from cate_jax.queries.trees import Tree, mine_tree
 from cate_jax.selection.topics import Band, describe_topic, specificity_bands
@@ -29,19 +30,22 @@ from topic_core.arrays.vectors import unit_rows
 from topic_core.categories.names import parse_entries, position_of, require_position
 from topic_core.encoder.any_encoder import EncoderChoice
 from topic_core.encoder.corpus_vectors import given_vectors
+from topic_core.findings.sizes import count_notes, describe_sizes
 from topic_core.findings.view import View
 from topic_core.labelling.documents import Labelling
+from topic_core.labelling.reading import Reading, Vectors
 from topic_core.model_inputs import ModelInput, new_corpora
-from topic_core.result import TopicResult
+from topic_core.predictor import Predictor
 from topic_core.settings import positive
-from topic_core.text.corpus import Corpus, pandas_index
+from topic_core.text.corpus import Corpus
 from topic_core.text.tf_idf import tf_idf
 
+_LOST = "What was learned from verdicts on another file was for other names. Give them again."
 _METHOD = "It learned word vectors from the corpus, guided by the topics' names."
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result(Model, TopicResult):
+class Result(Model, Predictor):  # type: ignore[override]
     """Each category's terms, each document's label, and the vectors behind them."""
 
     @property
@@ -57,11 +61,7 @@ class Result(Model, TopicResult):
     @functools.cached_property
     def documents(self) -> Labelling:  # type: ignore[override]
         """The labels of the documents that the model was fitted on."""
-        space = self.space
-        labelled = label_documents(
-            self.classifier, space.corpus, space.document_meanings, self.names
-        )
-        return dataclasses.replace(labelled, index=space.index)
+        return self._label_corpus()
 
     def coarse_to_fine(self, name: str, bands: int = 4, count: int = 5) -> list[Band]:
         """Return a category's terms in bands of rising specificity, as in the paper's Table 6."""
@@ -90,28 +90,7 @@ class Result(Model, TopicResult):
         `vectors` are their encoder's vectors, if you have them already. `terms` names the columns
         of a count matrix, where they are not those of the training.
         """
-        meaning = None if self.space.document_meanings is None else self.space.meaning
-        if vectors is not None and meaning is None:
-            raise InputError("This model labels texts by their terms alone. Leave out vectors.")
-        parts: Iterable[Corpus] = new_corpora(texts, terms, self.columns, self.vocabulary)
-        if meaning and vectors is not None:
-            parts = list(parts)
-            ends = np.cumsum(list(map(len, parts)))
-            given = iter(np.split(given_vectors(vectors, ends[-1], meaning.width), ends[:-1]))
-
-        def label(part: Corpus) -> Labelling:
-            read = None
-            if meaning:
-                read = meaning.read(part, progress) if vectors is None else next(given)
-            return label_documents(self.classifier, part, read, self.names)
-
-        return Labelling.joined(list(map(label, parts)), pandas_index(texts))
-
-    def transform(
-        self, texts: ModelInput, terms: Iterable[str] | None = None
-    ) -> Float[np.ndarray, "text category"]:
-        """Return each new text's probability for each category."""
-        return self.predict(texts, terms=terms).probabilities
+        return self._predict(texts, terms, vectors, progress)
 
     def embed(self, texts: ModelInput) -> Float[np.ndarray, "document dim"]:
         """Return a unit vector for each document, or zeros if it has no known term."""
@@ -128,6 +107,8 @@ class Result(Model, TopicResult):
         reject: Rejections = (),
         num_terms: int | None = None,
         check_spelling: bool = True,
+        complete: bool | None = None,
+        one_label: bool | None = None,
     ) -> "Result":
         """Mine new or corrected categories from the same vectors, without training again.
 
@@ -139,18 +120,36 @@ class Result(Model, TopicResult):
                 They stay rejected in later calls.
             num_terms: A new length for the lists.
             check_spelling: Whether to stop at a new name that looks like a typing error.
+            complete: Whether every text has one of the categories; as before unless given.
+            one_label: Whether a text has one at most; as before unless given.
         """
         present = [topic.category for topic in self.details]
         kept = without(present if categories is None else parse_categories(categories), drop)
         named = with_additions(kept, add)
+        said: dict[str, Any] = {"complete": complete, "one_label": one_label}
         config = self._asking(num_terms, check_spelling)
+        config = dataclasses.replace(config, **{k: v for k, v in said.items() if v is not None})
         timer = Timer()
         with timer("prepare"):
             space = space_for(self.space, named, config, known=present)
             rejected = all_rejections(space, self.details, named, reject)
         learned = dict(zip(present, self.category_vectors, strict=True))
         mined = mine(space, named, config, timer, rejected, learned=learned)
-        return Result(*mined, space, config, self.losses, timer.seconds, columns=self.columns)
+        with timer("label"):
+            decision, names = first_decision(mined.classifier, space), [c.name for c in named]
+            elsewhere = self.decision.without_corpus_verdicts().corrections
+            if elsewhere and space.vocabulary is self.vocabulary and names == self.names:
+                decision = self.decision.without_corpus_verdicts()
+            elif elsewhere:
+                space = dataclasses.replace(space, notice=f"{space.notice} {_LOST}".strip())
+            result = Result(
+                *mined, space, config, self.losses, timer.seconds, decision, columns=self.columns
+            )
+            return (
+                result.with_verdicts(self.review.verdicts.renamed(self.names, names))
+                if self.review
+                else result
+            )
 
     def nearest_terms(self, term: str, count: int = 10) -> list[tuple[str, float]]:
         """Return the terms whose vectors are nearest, with their cosines."""
@@ -217,18 +216,18 @@ class Result(Model, TopicResult):
 
     def describe(self, coarse_to_fine: bool = False) -> str:
         """Lay the topics out for a terminal, with anything that the reader should know of them."""
-        documents, warnings, lines = self.documents, self.warnings, [self.notice]
-        for name, topic in zip(self.names, self.details, strict=True):
-            sizes = documents.sizes[name], documents.likely[name]
+        warnings, lines = self.warnings, [self.notice]
+        for name, topic, size in zip(
+            self.names, self.details, describe_sizes(self.documents), strict=True
+        ):
             bands = self.coarse_to_fine(name) if coarse_to_fine else ()
-            lines.append(describe_topic(topic, *sizes, warnings.get(name, ()), bands))
-        return "\n".join(filter(None, [*lines, *self.space.notes]))
+            lines.append(describe_topic(topic, size, warnings.get(name, ()), bands))
+        return "\n".join(filter(None, [*lines, *self.space.notes, *count_notes(self.documents)]))
 
     def __repr__(self) -> str:
         return self.describe()
 
-    def view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
-        """Describe the model and some `texts` that it has labelled, for a report."""
+    def _view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
         return make_view(
             self.space,
             dict(zip(self.names, self.details, strict=True)),
@@ -241,8 +240,40 @@ class Result(Model, TopicResult):
         )
 
     def _view(self) -> View:
-        view, notes = self.view_of(self.documents), [_METHOD, *self.space.notes]
+        view, notes = self._view_of(self.documents), [_METHOD, *self.space.notes]
         return dataclasses.replace(view, corpus=self.space.corpus, notes=notes)
+
+    @property
+    def _corpus(self) -> Corpus:
+        return self.space.corpus
+
+    def _read(self, part: Corpus, vectors: np.ndarray) -> Reading:
+        return read_texts(self.classifier, part, vectors)
+
+    @property
+    def _corpus_vectors(self) -> Vectors:
+        return self.space.vectors_of
+
+    def _new_vectors(self, given: Any, documents: Callable[[], int], progress: bool) -> Vectors:
+        meaning = self.space.meaning
+        if meaning is None or meaning.is_sampled:
+            return super()._new_vectors(given, documents, progress)
+        if given is None:
+            return lambda part, _: meaning.read(part, progress)
+        table = given_vectors(given, documents(), meaning.width)
+        return lambda _, rows: table[rows]
+
+    @property
+    def _term_vectors(self) -> np.ndarray:
+        return self.space.centred_vectors
+
+    def _explained(self, labelling: Labelling, reading: Reading) -> Labelling:
+        deciding = deciding_terms(reading.terms, self.classifier.pulls, labelling.topic).tolist()
+        terms = [[self.vocabulary.terms[term] for term in row if term >= 0] for row in deciding]
+        return dataclasses.replace(labelling, terms=terms)
+
+    def _with_terms_of(self, documents: Labelling) -> "Result":
+        return dataclasses.replace(self, details=choose_again(self, documents))
 
     def _further_terms(self, position: int) -> list[str]:
         return self.details[position].further_terms
@@ -262,7 +293,7 @@ class Result(Model, TopicResult):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, which holds the corpus's words, for `cate_jax.load` to read."""
-        saving.save(self, folder)
+        saving.save(dataclasses.replace(self, saved_shares=self.corpus_shares), folder)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write topics, vectors and κ as the authors' program does. gensim opens the vectors."""

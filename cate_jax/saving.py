@@ -4,6 +4,8 @@ import dataclasses
 import os
 from typing import Any
 
+import numpy as np
+
 from cate_jax.config import Config
 from cate_jax.embedding import word2vec_files
 from cate_jax.embedding.space import Space
@@ -15,10 +17,12 @@ from topic_core import InputError, load_model, save_model
 from topic_core.encoder.any_encoder import EncoderChoice
 from topic_core.encoder.choosing import NONE, keyword
 from topic_core.encoder.corpus_vectors import CorpusVectors
+from topic_core.labelling.deciding import Decision
+from topic_core.labelling.saving import decision_arrays, saved_decision, saved_review
 from topic_core.paths import user_path
 from topic_core.storage.model_folder import SavedModel, index_to_save, reported_as_damage
 from topic_core.storage.output_folder import staged_folder
-from topic_core.text.words.lexicon import WORD_ARRAYS, Lexicon, Words
+from topic_core.storage.saved_words import saved_words, word_arrays
 
 _SPACE = ("word_vectors", "context_vectors", "specificity", "passage_vectors", "passage_counts")
 
@@ -26,8 +30,9 @@ _SPACE = ("word_vectors", "context_vectors", "specificity", "passage_vectors", "
 def save(model: Model, folder: str | os.PathLike[str]) -> None:
     space = model.space
     arrays = {name: getattr(space, name) for name in _SPACE}
-    arrays |= {f"text_{name}": getattr(space.words, name) for name in WORD_ARRAYS}
+    arrays |= word_arrays(space.words)
     arrays |= {f"classifier_{name}": part for name, part in model.classifier._asdict().items()}
+    arrays |= decision_arrays(model.decision, model.review)
     arrays["category_vectors"] = model.category_vectors
     arrays["document_index"] = index_to_save(space.index)
     meaning = None
@@ -42,6 +47,7 @@ def save(model: Model, folder: str | os.PathLike[str]) -> None:
         "notice": space.notice,
         "meaning": meaning,
         "columns": model.columns,
+        "shares": model.saved_shares,
         "text_strings": space.words.lexicon.strings,
     }
     save_model(folder, "cate", arrays, space.vocabulary, details)
@@ -69,14 +75,23 @@ def load_fields(folder: str | os.PathLike[str], encoder: EncoderChoice) -> dict[
 
 
 def _from_format_1(model: SavedModel) -> SavedModel:
-    """It had no encoder, so its classifier goes by terms alone."""
+    """It had no encoder, so its classifier goes by terms alone, and gave one label at most."""
     weights, details = model.arrays["classifier_weights"], model.details
-    arrays = {"classifier_meaning_weights": weights[:0], "classifier_pulls": lift(weights)}
+    blank = np.zeros_like(weights[:, :-1])
+    tables = {
+        "meaning_weights": weights[:0],
+        "pulls": lift(weights),
+        "marks": blank,
+        "is_mention": blank > 0,
+    }
+    tables |= {"term_names": blank[:0], "term_centre": blank[:0, 0], "term_cosines": blank[:0]}
+    arrays = {f"classifier_{name}": table for name, table in tables.items()}
+    arrays |= decision_arrays(Decision.fixed(blank.shape[1], 0.5), None)
     added = {"notice": "", "meaning": None, "config": details["config"] | {"encoder": "none"}}
     topics = [
         t | {"warnings": list(map(_warning_fields, t["warnings"]))} for t in details["topics"]
     ]
-    added |= {"columns": [], "topics": topics}
+    added |= {"columns": [], "shares": None, "topics": topics}
     return model._replace(arrays=model.arrays | arrays, details=details | added)
 
 
@@ -89,9 +104,7 @@ def _warning_fields(text: str) -> tuple[str, str, str]:
 
 def _fields(model: SavedModel) -> dict[str, Any]:
     arrays, details = model.arrays, model.details
-    words = Words(
-        Lexicon(details["text_strings"]), *(arrays[f"text_{name}"] for name in WORD_ARRAYS)
-    )
+    words = saved_words(model)
     tables = {
         name.removeprefix("meaning_"): arrays[name]
         for name in arrays
@@ -115,6 +128,9 @@ def _fields(model: SavedModel) -> dict[str, Any]:
         "losses": details["losses"],
         "seconds": details["seconds"],
         "columns": tuple(details["columns"]),
+        "decision": saved_decision(arrays),
+        "review": saved_review(arrays),
+        "saved_shares": details["shares"],
     }
 
 

@@ -1,6 +1,8 @@
 """Label new documents with a saved model.
 
 python -m experiments.apply --model=results/cate/model --corpus=new.csv --output=labelled
+
+With --checked or --checked_column it learns from verdicts on them, and writes a new model.
 """
 
 import dataclasses
@@ -11,9 +13,10 @@ from functools import partial
 from experiments.cli.entry_point import run_command
 from experiments.cli.flags import parse_flags, take_settings
 from experiments.cli.inputs import Inputs
-from experiments.cli.jobs import load_jobs
+from experiments.cli.jobs import job_of
 from experiments.cli.options import FileOptions, RunOptions
 from experiments.cli.outputs import check_output
+from experiments.cli.saved_columns import saved_columns
 from topic_core import InputError, Timer, setting
 from topic_core.paths import user_path
 
@@ -37,23 +40,40 @@ def main(arguments: Sequence[str]) -> None:
     import numpy as np
 
     from experiments.cli.finish import finish
-    from topic_core.storage.model_folder import model_kind
+    from topic_core.findings.sizes import describe_new
 
-    model = user_path(values["model"])
-    job = load_jobs().get(kind := model_kind(model))
-    if job is None or not hasattr(job, "apply"):
-        raise InputError(f"{model} holds a {kind!r} model, which cannot label documents.")
-    folder = user_path(files.output or "results/apply")
-    check_output(folder, saves_model=False)
+    model, folder = user_path(values["model"]), user_path(files.output or "results/apply")
+    job, learns = job_of(model), bool(files.checked or files.checked_column)
+    check_output(
+        folder, saves_model=learns and not model.resolve().is_relative_to(folder.resolve())
+    )
     inputs = Inputs(files, RunOptions(), Timer())
-    outputs = job.apply(model, inputs.documents.texts, values.get("encoder", ""), files.progress)
+    texts, verdicts = inputs.documents.texts, inputs.verdicts()
+    with inputs.timer("load"):
+        result = job.load(model, values.get("encoder", ""))
+    with inputs.timer("label"):
+        if learns:
+            result, labelled = result.learn_from(texts, **verdicts, progress=files.progress)
+        else:
+            labelled = result.predict(texts, progress=files.progress)
+        view, outputs = result.view_of(labelled, texts), job.new_outputs(result, labelled, texts)
+    outputs = dataclasses.replace(
+        outputs,
+        summary=describe_new(view, result.corpus_shares) + outputs.summary,
+        topics=result.topics,
+        view=lambda: view,
+        corpus_shares=result.corpus_shares or [np.nan] * len(result.topics),
+        folders={"model": result.save} if learns else {},
+    )
     if values.get("embed"):
         if outputs.embed is None:
             raise InputError("--embed needs a CatE model. This one's weights are in documents.csv.")
         outputs = dataclasses.replace(
-            outputs, folders={"vectors.npy": partial(np.save, arr=outputs.embed())}
+            outputs,
+            folders={**outputs.folders, "vectors.npy": partial(np.save, arr=outputs.embed())},
         )
-    finish(folder, outputs, inputs, {"model": str(model)} | dataclasses.asdict(files), started)
+    settings = {"model": str(model)} | dataclasses.asdict(files)
+    finish(folder, outputs, inputs, settings, started, saved_columns(model) if learns else {})
 
 
 if __name__ == "__main__":

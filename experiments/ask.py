@@ -1,10 +1,11 @@
-"""Ask a saved CatE model again, without training.
+"""Ask a saved model again, without training. A SeaNMF model takes only verdicts.
 
+    python -m experiments.ask --model=DIR/model --checked=DIR/to_check.csv --output=checked
     python -m experiments.ask --model=DIR/model --add="mexico, britain: london" --reject=corn
     python -m experiments.ask --model=DIR/model --tree="grain > wheat, grain > corn, oil"
     python -m experiments.ask --model=DIR/model --nearest=yen --documents=japan --propose=5
 
---categories, --add, --drop, --reject and --tree write an output folder. The others only print.
+--nearest, --documents, --expand and --propose only print. The others write an output folder.
 """
 
 import dataclasses
@@ -17,22 +18,32 @@ import cate_jax
 from experiments.cli.entry_point import run_command
 from experiments.cli.flags import parse_flags, take_settings
 from experiments.cli.inputs import Inputs, listed_lines
-from experiments.cli.jobs.cate import result_outputs
+from experiments.cli.jobs import cate, job_of
 from experiments.cli.options import FileOptions, RunOptions
 from experiments.cli.outputs import Outputs, check_output
 from topic_core import InputError, Timer, check_settings, setting
 from topic_core.paths import user_path
+
+_FOR_ANY_MODEL = {"model", "checked", "checked_at_random", "label_values", "output", "encoder"}
 
 
 @dataclasses.dataclass(frozen=True)
 class Questions:
     """What to ask."""
 
-    model: str = setting("", "The model folder of an earlier CatE run.")
+    model: str = setting("", "The model folder of an earlier run.")
     categories: str = setting("", "Names, or a file of them, in place of the model's.")
     add: str = setting("", "More names, or more seeds: 'mexico, britain: london'.")
     drop: str = setting("", "Names to leave out: 'mexico, oil'.")
     reject: str = setting("", "Terms not to list, anywhere ('corn') or under a name ('oil: corn').")
+    checked: str = setting(
+        "", "File of verdicts, with the columns 'row' or 'id', and 'categories'."
+    )
+    checked_at_random: bool = setting(
+        False, "Those rows are a random sample. Those of to_check.csv need no flag."
+    )
+    complete: bool = setting(False, "Every text that says anything has one of the categories.")
+    one_label: bool = setting(False, "A text has one category at most.")
     tree: str = setting("", "Paths such as 'sports > golf, music', or a file with one a line.")
     encoder: str = setting("", "Where the model's encoder is, if not where it was.")
     check_spelling: bool = setting(True, "Stop at a new name that looks like a typing error.")
@@ -50,39 +61,49 @@ class Questions:
 
 def main(arguments: Sequence[str]) -> None:
     started = time.perf_counter()
-    ask = Questions(
-        **take_settings(parse_flags(arguments, __doc__, {"Flags": Questions()}), Questions)
-    )
-    remines = bool(ask.categories or ask.add or ask.drop or ask.reject)
+    given = take_settings(parse_flags(arguments, __doc__, {"Flags": Questions()}), Questions)
+    ask, said = Questions(**given), {k: given[k] for k in ("complete", "one_label") if k in given}
+    remines = bool(ask.categories or ask.add or ask.drop or ask.reject or said)
+    relabels = remines or bool(ask.checked)
     if not ask.model:
         raise InputError("Give --model=DIR/model, from an earlier run of experiments.run.")
-    if remines and ask.tree:
+    if relabels and ask.tree:
         raise InputError(
-            "--tree has its own names. Leave out --categories, --add, --drop and --reject."
+            "--tree has its own names and labels. Leave out --categories, --add, --drop, --reject, "
+            "--checked, --complete and --one_label."
         )
-    folder = user_path(ask.output)
-    if remines or ask.tree:
-        check_output(folder, saves_model=remines)
-    files = FileOptions(label_values=ask.label_values)
+    model, folder = user_path(ask.model), user_path(ask.output)
+    job = job_of(model)
+    if job is not cate and (others := given.keys() - _FOR_ANY_MODEL):
+        raise InputError(f"--{min(others)} needs a CatE model. This one takes only --checked.")
+    if relabels or ask.tree:
+        check_output(folder, relabels, job.BESIDE_MODEL)
+    files = FileOptions(
+        label_values=ask.label_values, checked=ask.checked, checked_at_random=ask.checked_at_random
+    )
     inputs = Inputs(files, RunOptions(categories=ask.categories), Timer())
     with inputs.timer("load"):
-        result = cate_jax.load(ask.model, ask.encoder)
-        if remines or ask.tree:
-            inputs.recall_columns(user_path(ask.model))
+        result = job.load(model, ask.encoder, with_corpus=relabels)
+        if relabels or ask.tree:
+            inputs.recall_columns(model)
+        verdicts = inputs.verdicts(len(result.documents)) if ask.checked else {}
 
     outputs = None
     if remines:
-        changes: dict[str, Any] = {"add": ask.add, "drop": ask.drop, "reject": ask.reject}
+        changes: dict[str, Any] = {"add": ask.add, "drop": ask.drop, "reject": ask.reject, **said}
         changes |= {"num_terms": ask.count or None, "check_spelling": ask.check_spelling}
         result = result.remine(inputs.categories or None, **changes)
-        outputs = result_outputs(result)
+    if relabels:
+        with inputs.timer("learn"):
+            result = result.check(**verdicts) if verdicts else result
+        outputs = job.result_outputs(result if remines else dataclasses.replace(result, seconds={}))
     elif ask.tree:
         outputs = _tree_outputs(result, ask)
         inputs.rename_labels({t.name: path for path, t in outputs.result.details.items()})
     if outputs:
         from experiments.cli.finish import finish
 
-        finish(folder, outputs, inputs, vars(ask), started)
+        finish(folder, outputs, inputs, vars(ask), started, inputs.columns)
     answers = list(_answers(result, ask))
     if answers and not outputs and result.notice:
         print(result.notice)

@@ -65,13 +65,14 @@ def main(arguments: Sequence[str]) -> None:
     if files.corpus and getattr(options, "saved_model", ""):
         raise InputError("A saved model brings its own corpus. Leave out --corpus.")
     folder = user_path(files.output or Path("results", Path(config_name).stem))
-    check_output(folder, saves_model=hasattr(job, "apply"))
+    check_output(folder, hasattr(job, "load"), getattr(job, "BESIDE_MODEL", ()))
 
     is_first = hosts.join()
     inputs = Inputs(files, run, Timer())
     checkpoints = folder / ".checkpoints"
     request = Request(
         lambda: inputs.documents.texts,
+        inputs.verdicts,
         inputs.categories,
         config,
         text,
@@ -89,7 +90,7 @@ def main(arguments: Sequence[str]) -> None:
 
     parts = map(vars, (files, run, options, text, config))
     settings = {"config": config_name} | {k: v for part in parts for k, v in part.items()}
-    finish(folder, outputs, inputs, settings, started)
+    finish(folder, outputs, inputs, settings, started, inputs.columns)
     remove_checkpoints(checkpoints)
 
 

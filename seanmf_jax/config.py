@@ -7,6 +7,7 @@ from typing import Any
 
 from topic_core import limits
 from topic_core.errors import InputError
+from topic_core.labelling.settings import ListSettings
 from topic_core.settings import check_settings, setting
 from topic_core.text.settings import TextSettings
 
@@ -15,7 +16,7 @@ TEXT_SETTINGS = TextSettings(min_count=1, min_documents=0, phrases=False)
 
 
 @dataclasses.dataclass(frozen=True)
-class Config:
+class Config(ListSettings):
     """Settings for `fit`. `Config.paper(refine=True)` gives DML-SeaNMF as the paper writes it."""
 
     num_topics: int | str = setting(20, "Number of topics, named ones included, or 'auto'.")

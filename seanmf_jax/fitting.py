@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ import numpy as np
 from seanmf_jax.config import TEXT_SETTINGS, Config
 from seanmf_jax.matrices.building import build_matrices
 from seanmf_jax.matrices.training_set import check_sizes, training_set
-from seanmf_jax.model import Training
+from seanmf_jax.model import Training, first_decision
 from seanmf_jax.result import Result
 from seanmf_jax.topics.num_topics import choose_num_topics
+from seanmf_jax.topics.ranking import near_duplicate_test
 from seanmf_jax.topics.trainer import Trainer
 from seanmf_jax.topics.weights import Topics
 from topic_core.arrays.devices import device_mesh
@@ -23,11 +24,11 @@ from topic_core.categories.mentions import find_mentions
 from topic_core.categories.names import CategoryNames, parse_categories
 from topic_core.fingerprint import code_fingerprint
 from topic_core.forks import require_working_jax
+from topic_core.labelling.verdict_sources import Checked, read_verdicts
 from topic_core.model_inputs import ModelInput, training_corpus
 from topic_core.monitor import Monitor
 from topic_core.settings import with_changes
 from topic_core.text.count_matrix import column_names
-from topic_core.text.near_duplicates import NearDuplicates
 from topic_core.text.settings import TextSettings
 
 
@@ -37,6 +38,8 @@ def fit(
     *,
     categories: CategoryNames | None = None,
     terms: Iterable[str] | None = None,
+    checked: Checked | None = None,
+    checked_at_random: bool = False,
     config: Config | None = None,
     text_settings: TextSettings | None = None,
     progress: bool = True,
@@ -50,6 +53,8 @@ def fit(
         num_topics: How many topics, named ones included, or "auto".
         categories: Names to which the first topics are tied, as in "japan, oil: crude".
         terms: The names of a count matrix's columns.
+        checked: A person's verdicts on some documents, as for `Result.check`.
+        checked_at_random: Whether those are a random sample, which gives counts intervals.
         config: The settings. Any of them may also be given by name, as in `alpha=0`.
         text_settings: How strings become terms.
         progress: Whether slow stages show a bar on stderr.
@@ -72,19 +77,40 @@ def fit(
     check_sizes(bags, len(corpus), text_settings.min_documents, config, len(named))
     anchors = [np.flatnonzero(np.isin(term_ids, ids)) for ids in seeds]
 
-    def new_list() -> Callable[[int], bool]:
-        listed = NearDuplicates(vocabulary)
-        return lambda row: listed.admit(term_ids[row])
+    names = [category.name for category in named]
+    # Before the long work. Under "auto", a verdict may name any topic that there might be.
+    most = (
+        max(config.max_topics, len(names))
+        if config.num_topics == "auto"
+        else int(config.num_topics)
+    )
+    read_verdicts(checked, checked_at_random, _topic_names(names, most), len(corpus), corpus.index)
 
+    new_list = near_duplicate_test(vocabulary, term_ids)
     spelled = [vocabulary.terms[index] for index in term_ids]
     inputs = (config, device_mesh(config.devices).size, spelled, vocabulary.languages, *anchors)
     identity = (code_fingerprint("seanmf_jax"), *inputs, bags.tokens, bags.offsets)
     with monitor.resuming(checkpoint_dir, *identity) as resumable:
         topics, training = _train(Trainer(config, anchors, new_list, resumable), bags)
-    names = _topic_names([category.name for category in named], len(topics.top_terms))
+    all_names = _topic_names(names, len(topics.top_terms))
     training = dataclasses.replace(training, tokens=corpus.num_words, left_out=left_out)
-    model = (names, topics, vocabulary, term_ids, config, columns, training)
-    return Result(*model, corpus=corpus, seconds=monitor.timer.seconds)
+    model = (
+        all_names,
+        topics,
+        vocabulary,
+        term_ids,
+        config,
+        columns,
+        training,
+        first_decision(all_names),
+    )
+    result = Result(*model, corpus=corpus, seconds=monitor.timer.seconds)
+    with monitor.timer("label"):
+        return (
+            result
+            if checked is None
+            else result.check(checked, checked_at_random=checked_at_random)
+        )
 
 
 def _train(trainer: Trainer, bags: Ragged) -> tuple[Topics, Training]:

@@ -1,7 +1,7 @@
 """A fitted SeaNMF model: all that is saved."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -9,14 +9,11 @@ from jaxtyping import Float, Int
 from seanmf_jax.config import Config
 from seanmf_jax.refinement.record import Refinement
 from seanmf_jax.topics.ranking import heaviest
-from seanmf_jax.topics.weights import Topics, leading
-from topic_core.labelling.documents import MOST_WEIGHTS, Labelling
-from topic_core.model_inputs import ModelInput, new_corpora
-from topic_core.text.corpus import pandas_index
+from seanmf_jax.topics.weights import Topics
+from topic_core.labelling.deciding import FURTHER, Decision
+from topic_core.labelling.documents import Review
 from topic_core.text.near_duplicates import NearDuplicates
 from topic_core.text.vocabulary import Vocabulary
-
-_BLOCK_WEIGHTS = 2**22  # texts x topics that are weighed at once
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -42,6 +39,9 @@ class Model:
     config: Config
     columns: tuple[str, ...]  # of the count matrix that it was fitted on, if any
     training: Training
+    decision: Decision
+    review: Review | None = None
+    saved_shares: Sequence[float] | None = None
 
     @property
     def terms(self) -> list[str]:
@@ -59,29 +59,8 @@ class Model:
         admitted = [row for row in (*top, *heavy) if listed.admit(self.term_ids[row])]
         return self.spelled(np.array([row for row in admitted if row not in top][:count], int))
 
-    def transform(
-        self, texts: ModelInput, terms: Iterable[str] | None = None
-    ) -> Float[np.ndarray, "text topic"]:
-        """Return each text's shares of the topics. Zeros, if none has any of its terms.
 
-        `terms` names the columns of a count matrix, where they are not those of the training.
-        """
-        return np.concatenate(list(self._weights(texts, terms)))
-
-    def predict(self, texts: ModelInput, terms: Iterable[str] | None = None) -> Labelling:
-        """Label new documents, read just as the corpus was. The arguments are `transform`'s."""
-        parts, cells = [], 0
-        for block in self._weights(texts, terms):
-            cells += block.size
-            topic, kept = leading(block), block if cells <= MOST_WEIGHTS else None
-            in_scope = (topic >= 0).astype(np.float32)
-            parts.append(Labelling(self.names, topic, block.max(axis=1), in_scope, kept))
-        return Labelling.joined(parts, pandas_index(texts))
-
-    def _weights(self, texts: ModelInput, terms: Iterable[str] | None) -> Iterator[np.ndarray]:
-        yield np.zeros((0, len(self.names)), np.float32)  # in case there are no texts
-        size = _BLOCK_WEIGHTS // len(self.names)
-        for part in new_corpora(texts, terms, self.columns, self.vocabulary):
-            counts = part.of_terms(self.term_ids).document_term()
-            for first in range(0, len(part), size):
-                yield self.learned.weigh(counts[first : first + size], self.config)
+def first_decision(names: Sequence[str]) -> Decision:
+    """Every text has its leading topic. It also has a named one that holds enough of it."""
+    further = np.where([name.isdecimal() for name in names], 2, FURTHER).astype(np.float32)
+    return Decision(np.zeros(len(names), np.float32), further)

@@ -15,22 +15,30 @@ from seanmf_jax.model import Model
 from seanmf_jax.refinement.record import Refinement
 from seanmf_jax.saving import Outcome
 from seanmf_jax.topics.coherence import coherence, distinctness, paper_pmi
-from seanmf_jax.topics.weights import leading
+from seanmf_jax.topics.ranking import coherent_terms, near_duplicate_test
+from seanmf_jax.topics.votes import shares
 from seanmf_jax.view import make_view
 from topic_core.arrays.ragged import Ragged
+from topic_core.arrays.vectors import leading
+from topic_core.columns import check_column
 from topic_core.errors import InputError
+from topic_core.findings.sizes import count_notes, describe_sizes
 from topic_core.findings.view import Assessment, View
 from topic_core.findings.wording import indented
-from topic_core.labelling.documents import Labelling
+from topic_core.labelling.deciding import threshold_rows
+from topic_core.labelling.documents import MOST_WEIGHTS, Labelling
+from topic_core.labelling.reading import Reading
 from topic_core.model_inputs import ModelInput, new_corpora
-from topic_core.result import TopicResult
+from topic_core.predictor import Predictor
 from topic_core.text.corpus import Corpus
+from topic_core.text.new_documents import encode, in_vocabulary
+from topic_core.text.tf_idf import tf_idf
 
 _NO_DOCUMENTS = "This model was saved without its documents' labels. predict(texts) gives them."
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Result(Model, TopicResult):
+class Result(Model, Predictor):
     """Each topic's terms, each document's topic, and how the training went."""
 
     corpus: Corpus | None = None  # a loaded result has `saved` in its place
@@ -48,7 +56,17 @@ class Result(Model, TopicResult):
     @functools.cached_property
     def documents(self) -> Labelling:  # type: ignore[override]
         """The labels of the documents that the model was fitted on."""
-        return self._outcome().documents if self.corpus is None else self.predict(self.corpus)
+        return self._outcome().documents if self.corpus is None else self._label_corpus()
+
+    def predict(
+        self, texts: ModelInput, terms: Iterable[str] | None = None, *, progress: bool = False
+    ) -> Labelling:
+        """Label new documents, read just as the corpus was. `terms` is as for `transform`."""
+        return self._predict(texts, terms, progress=progress)
+
+    @property
+    def corpus_shares(self) -> Sequence[float] | None:
+        return None if self.corpus is None and not self.saved else super().corpus_shares
 
     @functools.cached_property
     def weights(self) -> Float[np.ndarray, "document topic"]:
@@ -59,7 +77,7 @@ class Result(Model, TopicResult):
 
     @property
     def labels(self) -> list[str]:
-        """Each document's leading topic; "" for an empty document."""
+        """Each document's best topic, or "" if it has none."""
         return self.documents.labels
 
     @property
@@ -109,17 +127,15 @@ class Result(Model, TopicResult):
             "pmi": paper_pmi(documents.document_term(), self.learned.top_terms),
         }
 
-    def describe(self, documents: Labelling | None = None) -> str:
-        """Lay the topics out for a terminal: with the corpus's sizes and notes, or `documents`'."""
-        is_corpus = documents is None
-        sizes = (self.findings.view.documents if documents is None else documents).sizes
-        warnings, width, lines = self.warnings if is_corpus else {}, max(map(len, self.names)), []
-        for name, terms in self.topics.items():
-            lines.append(f"{name:>{width}} {sizes[name]:>9,}  {', '.join(terms)}")
+    def describe(self) -> str:
+        """Lay the topics out for a terminal, with anything that the reader should know of them."""
+        documents = self.findings.view.documents
+        warnings, width, lines = self.warnings, max(map(len, self.names)), []
+        sizes = describe_sizes(documents, noun="")
+        for (name, terms), size in zip(self.topics.items(), sizes, strict=True):
+            lines.append(f"{name:>{width}} {size:>9}  {', '.join(terms)}")
             lines += [indented(f"! {warning}", width + 12) for warning in warnings.get(name, ())]
-        if sizes[""]:
-            lines.append(f"Documents without a term of any topic: {sizes['']:,}.")
-        return "\n".join(lines + self.notes * is_corpus)
+        return "\n".join(lines + self.notes + count_notes(documents))
 
     @property
     def notes(self) -> list[str]:
@@ -164,9 +180,8 @@ class Result(Model, TopicResult):
             metrics["refinement"] = verdict | dataclasses.asdict(self.refinement)
         return metrics | ({"topic_curve": self.topic_curve} if self.topic_curve else {})
 
-    def view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
-        """Describe the model and some `texts` that it has labelled, for a report."""
-        return make_view(self, documents, texts=texts)
+    def _view_of(self, documents: Labelling, texts: Sequence[str | None] | None = None) -> View:
+        return self._described(documents, texts=texts)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, with its documents' labels but not their text, for `load` to read."""
@@ -177,11 +192,52 @@ class Result(Model, TopicResult):
 
     def _view(self) -> View:
         if self.corpus is not None:
-            return make_view(self, self.documents, self.notes, corpus=self.corpus)
+            return self._described(self.documents, self.notes, corpus=self.corpus)
         if self.saved:
-            return make_view(self, self.documents, self.notes, assessments=self.saved.assessments)
+            return self._described(self.documents, self.notes, assessments=self.saved.assessments)
         unknown = [Assessment([], [], []) for _ in self.names]
-        return make_view(self, self.predict([]), self.notes, assessments=unknown)
+        return self._described(self.predict([]), self.notes, assessments=unknown)
+
+    def _described(self, documents: Labelling, notes: Sequence[str] = (), **fields: Any) -> View:
+        return make_view(
+            self, documents, notes, weigh=lambda _, part: self.transform(part), **fields
+        )
+
+    @property
+    def _corpus(self) -> Corpus:
+        if self.corpus is None:
+            raise InputError(
+                "A saved SeaNMF model holds no text, and this needs it. Give the texts that it "
+                "was fitted on, as in load(folder, texts)."
+            )
+        return self.corpus
+
+    def _read(self, part: Corpus, vectors: np.ndarray) -> Reading:
+        counts = part.of_terms(self.term_ids).document_term()
+        weights, terms = (
+            self.learned.weigh(counts, self.config),
+            tf_idf(counts, self.learned.term_weights),
+        )
+        unmentioned = np.broadcast_to(np.float32(0), weights.shape)
+        in_scope = np.sign(weights.sum(axis=1))
+        return Reading(
+            weights, weights, in_scope, unmentioned, terms, vectors, part.words.lengths > 0
+        )
+
+    def _keeps_weights(self, cells: int) -> bool:
+        return cells <= MOST_WEIGHTS or self.review is not None
+
+    def _with_terms_of(self, documents: Labelling) -> "Result":
+        if self.config.ranking != "coherent":
+            return self
+        rows = threshold_rows(self._corpus)
+        counts = self._corpus.take(rows).of_terms(self.term_ids).document_term()
+        votes = shares((counts.T @ documents.applies[rows]).toarray())
+        new_list = near_duplicate_test(self.vocabulary, self.term_ids)
+        top = coherent_terms(
+            self.learned.term_factor, votes, counts, self.config.num_terms, new_list
+        )
+        return dataclasses.replace(self, learned=dataclasses.replace(self.learned, top_terms=top))
 
     def _further_terms(self, position: int) -> list[str]:
         return self.further_terms(position)
@@ -192,7 +248,16 @@ class Result(Model, TopicResult):
         return self.saved
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Read a model that `Result.save` or the command line wrote."""
+def load(folder: str | os.PathLike[str], texts: ModelInput | None = None) -> Result:
+    """Read a model that `Result.save` or the command line wrote.
+
+    To `check` it, give the `texts` that it was fitted on.
+    """
     fields, outcome = saving.load(folder)
-    return Result(**fields, saved=outcome)
+    if texts is None:
+        return Result(**fields, saved=outcome)
+    read = in_vocabulary if isinstance(texts, Corpus) else encode
+    corpus = read(texts, fields["vocabulary"])  # type: ignore[arg-type]
+    if outcome:
+        check_column("texts", range(len(corpus)), len(outcome.documents))
+    return Result(**fields, corpus=corpus)

@@ -9,22 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seanmf_jax.config import Config
-from seanmf_jax.model import Model, Training
+from seanmf_jax.model import Model, Training, first_decision
 from seanmf_jax.refinement.record import Refinement
 from seanmf_jax.topics.weights import Topics
 from topic_core.findings.view import Assessment, TopicWarning
 from topic_core.labelling.documents import Labelling
+from topic_core.labelling.saving import (
+    decision_arrays,
+    labelling_arrays,
+    saved_decision,
+    saved_labelling,
+    saved_review,
+)
 from topic_core.paths import user_path
 from topic_core.settings import pop_fields
 from topic_core.storage.model_folder import (
-    index_to_save,
     load_model,
     reported_as_damage,
     save_model,
 )
 
 _KIND = "seanmf"
-_LABELLING = ("topic", "confidence", "in_scope", "weights", "index")
 
 
 class Outcome(NamedTuple):
@@ -37,12 +42,12 @@ class Outcome(NamedTuple):
 
 def save(model: Model, outcome: Outcome | None, folder: str | os.PathLike[str]) -> None:
     topics = model.learned
-    arrays = {
+    arrays: dict[str, Any] = {
         "term_ids": model.term_ids,
         "term_factor": topics.term_factor,
         "term_weights": topics.term_weights,
         "votes": topics.votes,
-    }
+    } | decision_arrays(model.decision, model.review)
     details = {
         "names": model.names,
         "top_terms": topics.top_terms,
@@ -51,10 +56,7 @@ def save(model: Model, outcome: Outcome | None, folder: str | os.PathLike[str]) 
         "training": dataclasses.asdict(model.training),
     }
     if outcome:
-        labelled = dataclasses.replace(
-            outcome.documents, index=index_to_save(outcome.documents.index)
-        )
-        arrays |= {f"document_{field}": getattr(labelled, field) for field in _LABELLING}
+        arrays |= labelling_arrays(outcome.documents)
         assessed = [([w.fields for w in a.warnings], *a[1:]) for a in outcome.assessments]
         details |= {"assessments": assessed, "scores": outcome.scores}
     save_model(folder, _KIND, arrays, model.vocabulary, details)
@@ -82,6 +84,8 @@ def load(folder: str | os.PathLike[str]) -> tuple[dict[str, Any], Outcome | None
             "config": Config(**pop_fields(details["config"], Config)),
             "columns": tuple(details.get("columns", ())),
             "training": _training(details["training"]) if "training" in details else Training(),
+            "decision": saved_decision(arrays) if "training" in details else first_decision(names),
+            "review": saved_review(arrays),
         }
         return fields, _outcome(names, arrays, details) if "assessments" in details else None
 
@@ -93,9 +97,8 @@ def _training(saved: dict[str, Any]) -> Training:
 
 
 def _outcome(names: Sequence[str], arrays: dict[str, Any], details: dict[str, Any]) -> Outcome:
-    columns: dict[str, Any] = {field: arrays.get(f"document_{field}") for field in _LABELLING}
     assessments = [
         Assessment(list(itertools.starmap(TopicWarning, warnings)), best, doubtful)
         for warnings, best, doubtful in details["assessments"]
     ]
-    return Outcome(Labelling(names, **columns), assessments, details["scores"])
+    return Outcome(saved_labelling(arrays, names), assessments, details["scores"])

@@ -47,11 +47,10 @@ def make_view(model: Model, documents: Labelling, notes: Sequence[str] = (), **f
         curves=list(_curves(model.training)),
         notes=notes,
         vocabulary=model.vocabulary,
-        vectors=lambda ids: np.sqrt(factor[rows[ids]]),
+        vectors=lambda ids: np.sqrt(factor[rows[ids]]) * (rows[ids] >= 0)[:, None],
         leanings=lambda ids: model.learned.leanings[rows[ids]] * (rows[ids] >= 0)[:, None],
         documents=documents,
         scoped=False,
-        weigh=lambda _, corpus: model.transform(corpus),
         **fields,
     )
 

@@ -43,9 +43,9 @@ class TopicEstimator(TransformerMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each text's label, or "" if nothing is known of the text."""
+        """Return each text's nearest topic, as a classifier must; "" if nothing is known of it."""
         check_is_fitted(self)
-        return np.array(self.result_.predict(**model_inputs(X, fitted=True)).labels, object)
+        return np.array(self.result_.predict(**model_inputs(X, fitted=True)).nearest, object)
 
     def predict_proba(self, X: Any) -> Float[np.ndarray, "text class"]:
         """Return a distribution over `classes_` for each text: an even one if nothing is known."""

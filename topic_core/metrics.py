@@ -1,6 +1,7 @@
 """Scores of topics and of document labels."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -61,3 +62,17 @@ def f1_scores(predicted: Sequence[Hashable], truth: Sequence[Hashable]) -> dict[
         for c in np.unique(real)
     ]
     return {"micro_f1": float(np.mean(said == real)), "macro_f1": float(np.mean(per_class))}
+
+
+def label_set_scores(given: Any, known: Any) -> dict[str, float]:
+    """Score yes-or-no labels, as documents x categories tables of booleans, dense or sparse.
+
+    `f1` is the mean over the categories that some document has. `count_error` is the sum of the
+    categories' errors in number, over the sum of their true numbers.
+    """
+    said, real, right = given.sum(axis=0), known.sum(axis=0), (given * known).sum(axis=0)
+    present = real > 0
+    return {
+        "f1": float(np.mean(2 * right[present] / (said + real)[present])) if present.any() else 0.0,
+        "count_error": float(np.abs(said - real).sum() / max(real.sum(), 1)),
+    }

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from topic_core.categories.names import require_position
+from topic_core.columns import check_column
 from topic_core.errors import InputError, optional_package
+from topic_core.findings.suggestions import suggestion_table
 from topic_core.findings.topics import Findings
-from topic_core.findings.view import TopicWarning, View, check_column
+from topic_core.findings.view import TopicWarning, View
 from topic_core.labelling.documents import Labelling
 from topic_core.paths import user_path
 from topic_core.report.chart_data import curve_lines
+from topic_core.report.frames import count_table, term_table, topic_table
 from topic_core.settings import positive
 
 _FORMATS = (".png", ".svg", ".pdf")
@@ -53,6 +56,14 @@ class TopicResult(abc.ABC):
         return {
             topic.name: list(verdict.warnings) for topic, verdict in assessed if verdict.warnings
         }
+
+    def counts(self, groups: Sequence[Any] | None = None) -> dict[str, Any]:
+        """Return the columns of `counts.csv`: for the whole corpus, and by any `groups`."""
+        return count_table(self.documents, groups)
+
+    def to_check(self, count: int = 100) -> dict[str, Any]:
+        """Return the columns of `to_check.csv`: the rows whose verdicts would help most."""
+        return suggestion_table(self.view(), positive(count))
 
     def top_terms(self, name: str | int, count: int | None = None) -> list[str]:
         """Return a topic's terms, best first. `count` may reach 20 past the listed ones."""
@@ -106,8 +117,9 @@ class TopicResult(abc.ABC):
         file.write_bytes(page)
 
     def to_frame(self, table: str = "topics") -> Any:
-        """Return a `pandas.DataFrame` of the `"topics"`, `"terms"`, `"documents"` or `"words"`.
+        """Return a `pandas.DataFrame`.
 
+        The tables are `"topics"`, `"terms"`, `"documents"`, `"words"`, `"counts"` and `"to_check"`.
         CatE also has `"coarse_to_fine"`, and `"table_6"` with the paper's ranges of κ.
         """
         return optional_package("pandas").DataFrame(_chosen("table", table, self._tables())())
@@ -134,13 +146,13 @@ class TopicResult(abc.ABC):
         return drawn
 
     def _tables(self) -> dict[str, Callable[[], Mapping[str, Any]]]:
-        from topic_core.report import frames
-
         return {
-            "topics": lambda: frames.topic_table(self.view()),
-            "terms": lambda: frames.term_table(self.view()),
+            "topics": lambda: topic_table(self.view()),
+            "terms": lambda: term_table(self.view()),
             "documents": lambda: self.documents.table(),
             "words": self.words,
+            "counts": self.counts,
+            "to_check": self.to_check,
         }
 
     def _figures(self, labels: Any, groups: Any) -> dict[str, Callable[[], Any]]:

@@ -16,6 +16,7 @@ from topic_core.categories.absent import nearest_spellings
 from topic_core.categories.forms import occurring_forms
 from topic_core.categories.mentions import Mentions
 from topic_core.encoder.corpus_vectors import CorpusVectors
+from topic_core.labelling.reading import no_vectors
 from topic_core.text.building import corpus_of_words
 from topic_core.text.new_documents import encode_words
 from topic_core.text.passages import Passages
@@ -42,7 +43,10 @@ class Space:
     @functools.cached_property
     def corpus(self) -> Corpus:
         known = self.known_corpus
-        return encode_words(self.words, self.vocabulary) if known is None else known
+        corpus = encode_words(self.words, self.vocabulary) if known is None else known
+        return (
+            corpus if corpus.index is self.index else dataclasses.replace(corpus, index=self.index)
+        )
 
     @functools.cached_property
     def passages(self) -> Passages:
@@ -61,6 +65,11 @@ class Space:
     def document_meanings(self) -> Float[np.ndarray, "document meaning"] | None:
         """The encoder's vectors, if it read every document. Only then do labels depend on them."""
         return None if self.meaning is None or self.meaning.is_sampled else self.meaning.vectors
+
+    def vectors_of(self, part: Corpus, rows: np.ndarray) -> Float[np.ndarray, "row meaning"]:
+        """Return `document_meanings` for some rows of the corpus, or else no columns."""
+        vectors = self.document_meanings
+        return no_vectors(part, rows) if vectors is None else vectors[rows]
 
     @functools.cached_property
     def centred_vectors(self) -> Float[np.ndarray, "vocab dim"]:

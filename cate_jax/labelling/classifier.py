@@ -1,24 +1,19 @@
-"""Label documents with a linear model on their terms and their meaning."""
+"""Fit a linear model, on terms and meaning, to the labels of the corpus."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 import scipy.special
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
-from cate_jax.labelling.features import Meanings, term_counts
-from topic_core import Corpus
+from cate_jax.labelling.features import Features, Meanings
 from topic_core.arrays.rows import entry_rows
-from topic_core.arrays.threads import in_parallel
 from topic_core.labelling import Labels, LabelSettings
-from topic_core.labelling.documents import Labelling
 from topic_core.labelling.linear_classifier import LinearModel, fit_linear_model
-from topic_core.text.tf_idf import tf_idf
+from topic_core.labelling.model import TERM_PRIOR
 
 _DECIDING_TERMS = 3
-_PART_TOKENS = 2**19
 
 
 class Classifier(NamedTuple):
@@ -29,6 +24,13 @@ class Classifier(NamedTuple):
     bias: Float[np.ndarray, "category+1"]
     meaning_weights: Float[np.ndarray, "meaning category+1"]  # no rows if it needs no encoder
     pulls: Float[np.ndarray, "vocab category"]  # towards a category, by a term's weight and meaning
+    marks: Float[np.ndarray, "vocab category"]  # how far a term is peculiar to a category, 0 to 1
+    is_mention: Bool[np.ndarray, "vocab category"]
+    # What gives the encoder's cosine of a very short text with each name, both read as terms:
+    # the names and what all terms share, or where texts are not encoded, each term's cosines.
+    term_names: Float[np.ndarray, "meaning category"]
+    term_centre: Float[np.ndarray, "meaning"]
+    term_cosines: Float[np.ndarray, "vocab category"]
 
     def leanings(self, ids: np.ndarray) -> Float[np.ndarray, "id category"]:
         """Return how far each term pulls a document towards each category."""
@@ -54,51 +56,27 @@ def fit_classifier(
     logits = (vectors - vectors.mean(0)) @ linear.meaning_weights
     by_meaning[usable] = terms.T @ logits / (terms.sum(0)[:, None] + 1)
     pulls = lift(weights + by_meaning)
-    return Classifier(features.idf, weights, linear.bias, linear.meaning_weights, pulls)
+    linear_part = (features.idf, weights, linear.bias, linear.meaning_weights, pulls)
+    is_mention = features.is_mention.toarray() > 0
+    return Classifier(*linear_part, _marks(features, labels), is_mention, *_as_terms(meanings))
 
 
-def label_documents(
-    classifier: Classifier,
-    corpus: Corpus,
-    vectors: Float[np.ndarray, "document meaning"] | None,
-    names: Sequence[str],
-    rows: np.ndarray | None = None,
-) -> Labelling:
-    """Label all the documents, or these `rows`. `vectors` are the encoder's, if they are needed."""
-    rows = np.arange(len(corpus)) if rows is None else rows
-
-    def inputs() -> Iterator[tuple[Corpus, np.ndarray]]:
-        done = 0
-        for part in corpus.parts(_PART_TOKENS, rows):
-            chosen, done = rows[done : done + len(part)], done + len(part)
-            yield part, np.zeros((len(part), 0)) if vectors is None else vectors[chosen]
-
-    return Labelling.joined(
-        list(in_parallel(lambda part: _label(classifier, names, *part), inputs()))
-    )
+def _marks(features: Features, labels: Labels) -> Float[np.ndarray, "vocab category"]:
+    """Return the square of how far a term's passages are in a category, from chance up to all."""
+    members = labels.probabilities * labels.in_scope[:, None]
+    purity = features.counts.sign().T @ members / (features.frequencies[:, None] + TERM_PRIOR)
+    chance = members.mean(0)
+    lifts = np.maximum(purity - chance, 0) / (1.001 - chance)
+    return (features.usable[:, None] * lifts**2).astype(np.float32)
 
 
-def _label(
-    classifier: Classifier, names: Sequence[str], corpus: Corpus, vectors: np.ndarray
-) -> Labelling:
-    features = tf_idf(term_counts(corpus), classifier.idf)
-    logits = features @ classifier.weights + classifier.bias
-    # In float64, or a text's result would depend on the size of its batch.
-    logits += vectors.astype(float) @ classifier.meaning_weights
-    best, has_words = logits[:, :-1].argmax(1), corpus.words.lengths > 0
-    known = (np.diff(features.indptr) > 0) | (vectors.any(1) & has_words)
-    # With nothing known the label is only the commonest one, and no likelier than chance.
-    shares = scipy.special.softmax(logits[:, :-1] * known[:, None], axis=1) * has_words[:, None]
-    spelled = corpus.vocabulary.terms
-    deciding = _deciding_terms(features, classifier.pulls, best).tolist()
-    return Labelling(
-        names=names,
-        topic=np.where(has_words, best, -1),
-        confidence=shares.max(1),
-        in_scope=scipy.special.expit(logits[:, -1]) * known,
-        terms=[[spelled[term] for term in row if term >= 0] for row in deciding],
-        weights=shares,
-    )
+def _as_terms(meanings: Meanings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    nothing, vectors = np.zeros((0, len(meanings.categories)), np.float32), meanings.vectors
+    if vectors is None or meanings.names is None or meanings.term_cosines is None:
+        return nothing, nothing[:, 0], nothing
+    if vectors.is_sampled:
+        return nothing, nothing[:, 0], meanings.term_cosines
+    return meanings.names.for_terms.T, vectors.term_centre, nothing
 
 
 def lift(weights: np.ndarray) -> np.ndarray:
@@ -107,7 +85,7 @@ def lift(weights: np.ndarray) -> np.ndarray:
     return logits - logits.mean(1, keepdims=True) if logits.shape[1] > 1 else weights[:, -1:]
 
 
-def _deciding_terms(
+def deciding_terms(
     features: scipy.sparse.csr_array, pulls: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Return the terms that raise each label's logit most above the mean one, or -1."""

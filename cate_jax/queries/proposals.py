@@ -45,7 +45,9 @@ def propose_topics(
     vectors = space.passage_vectors[features.rows]
     outside = 1 - labelling.in_scope[documents].astype(np.float32)
     vectors = unit_rows(vectors - vectors.mean(0))
-    clusters = spherical_clusters(vectors, outside * (outside > 0.5), count, config.seed, rounds=25)
+    clusters = spherical_clusters(
+        vectors, outside * ~labelling.is_labelled[documents], count, config.seed, rounds=25
+    )
     clusters = clusters[:, np.count_nonzero(clusters, axis=0) >= _LEAST_PASSAGES]
     centres = unit_rows(clusters.T @ vectors)
     # A cluster is uncovered as far as all passages near it are, and not just its members.
@@ -53,7 +55,7 @@ def propose_topics(
     uncovered = outside @ nearness / (nearness.sum(0) + 1e-9)
     order = np.argsort(-(uncovered**2) * np.sqrt(clusters.sum(0)))
 
-    known = labelling.probabilities[documents] * (1 - outside)[:, None]
+    known = labelling.probabilities[documents]
     labels = np.hstack([clusters[:, order], known]).astype(np.float32)
     near = cosine_lead(space.word_vectors[candidates.ids] @ unit_rows(labels.T @ vectors).T)
     fitness = near**config.closeness_weight * (candidates.holds_name < 0)[:, None]

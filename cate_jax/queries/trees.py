@@ -6,18 +6,22 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse
 from jaxtyping import Bool, Float, Int
 
 from cate_jax.config import Config
 from cate_jax.embedding.space import Space
-from cate_jax.labelling.classifier import Classifier, label_documents
+from cate_jax.labelling.classifier import Classifier
+from cate_jax.labelling.reading import first_decision, read_rows
 from cate_jax.queries.corrections import all_rejections
 from cate_jax.queries.remining import mine, space_for
 from cate_jax.queries.tree_names import Node
 from cate_jax.selection.topics import Topic, describe_topic
 from cate_jax.view import make_view
 from topic_core import Category, InputError, Timer
+from topic_core.arrays.vectors import leading
 from topic_core.findings.view import TopicWarning, View
+from topic_core.labelling.deciding import label
 from topic_core.labelling.documents import Labelling
 from topic_core.result import TopicResult
 from topic_core.text.near_duplicates import variants
@@ -38,7 +42,7 @@ class Tree(TopicResult):
     """Topics by their path, as in `sports > tennis`, parents first. Reports show the leaves."""
 
     details: dict[str, Topic]
-    rows: dict[str, Int[np.ndarray, "document"]]  # the documents at or under each path
+    rows: dict[str, Int[np.ndarray, "document"]]  # the documents that are nearest to each path
     # Each document's leaf, the product of the confidences along its path, and whether it is about
     # any of the leaves.
     documents: Labelling
@@ -68,13 +72,7 @@ class Tree(TopicResult):
 
     def weigh(self, rows: np.ndarray) -> Float[np.ndarray, "document leaf"]:
         """Return the product of the probabilities along each leaf's path, for these documents."""
-        documents = self.space.corpus, self.space.document_meanings
-        return self._along_paths(
-            lambda fork: (
-                label_documents(fork.classifier, *documents, fork.paths, rows).probabilities
-            ),
-            np.multiply,
-        )
+        return self._along_paths(lambda f: _shares(f.classifier, self.space, rows), np.multiply)
 
     def words(self) -> dict[str, Any]:
         return self.space.term_table()
@@ -118,8 +116,8 @@ class Tree(TopicResult):
     def __repr__(self) -> str:
         lines = [self.space.notice] if self.space.notice else []
         for path, topic in self.details.items():
-            size = len(self.rows[path])
-            text = describe_topic(topic, size, size, topic.warnings)
+            size = np.count_nonzero(self.documents.is_labelled[self.rows[path]])
+            text = describe_topic(topic, f"{size:,} documents", topic.warnings)
             lines.append(textwrap.indent(text, "    " * path.count(SEPARATOR)))
         return "\n".join(lines)
 
@@ -152,12 +150,11 @@ def mine_tree(
             raise InputError(f"Cannot mine under {parent!r}. {error}") from error
         paths = [f"{parent}{SEPARATOR}{c.name}" if parent else c.name for c in categories]
         forks[parent], rows = Fork(paths, mined.classifier), np.flatnonzero(inside)
-        labelled = label_documents(
-            mined.classifier, space.corpus, space.document_meanings, paths, rows
-        )
-        confidence[rows] *= labelled.confidence
+        shares = _shares(mined.classifier, space, rows)
+        confidence[rows] *= shares.max(1)
+        nearest = leading(shares)
         for place, (node, topic, path) in enumerate(zip(nodes, mined.topics, paths, strict=True)):
-            details[path], members[path] = topic, rows[labelled.topic == place]
+            details[path], members[path] = topic, rows[nearest == place]
             if node.children:
                 before, under = len(details), np.zeros(size, bool)
                 under[members[path]] = True
@@ -169,12 +166,27 @@ def mine_tree(
     # A parent's classifier knows only its main theme, and would put its other children outside.
     leaves = [path for path in details if path not in forks]
     flat = mine(space, [details[leaf].category for leaf in leaves], config, Timer(), rejected)
-    scope = label_documents(flat.classifier, space.corpus, space.document_meanings, leaves).in_scope
+    decision, readings = (
+        first_decision(flat.classifier, space),
+        read_rows(flat.classifier, space, np.arange(size)),
+    )
+    scope = Labelling.joined([label(part, decision, leaves, config) for part in readings])
     leaf_of = np.full(size, -1)
     for place, leaf in enumerate(leaves):
         leaf_of[members[leaf]] = place
-    documents = Labelling(leaves, leaf_of, confidence, scope, index=space.index)
+    rows = np.flatnonzero(scope.is_labelled & (leaf_of >= 0))
+    entries = (confidence[rows] * scope.in_scope[rows], (rows, leaf_of[rows]))
+    applies = scipy.sparse.csr_array(entries, (size, len(leaves)))
+    documents = Labelling(
+        leaves, leaf_of, confidence, scope.in_scope, applies, scope.has_words, index=space.index
+    )
     return Tree(details, members, documents, forks, space, losses)
+
+
+def _shares(
+    classifier: Classifier, space: Space, rows: np.ndarray
+) -> Float[np.ndarray, "row child"]:
+    return np.concatenate([part.shares for part in read_rows(classifier, space, rows)])
 
 
 def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:
@@ -186,7 +198,7 @@ def _too_general(parent: Topic, space: Space) -> Bool[np.ndarray, "vocab"]:
 
 
 def _what_children_leave(parent: Topic, children: Sequence[Topic], space: Space) -> Topic:
-    """List the broadest of the parent's terms that no descendant lists, in their under order."""
+    """List the broadest of the parent's terms that no descendant lists, in their own order."""
     index = space.vocabulary.index
     taken = variants(space.vocabulary, [term for child in children for term in child.terms])
     left = [term for term in parent.terms + parent.further_terms if not taken[index[term]]]

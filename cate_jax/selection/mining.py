@@ -19,6 +19,7 @@ from topic_core import Corpus, InputError, Mentions, Timer
 from topic_core.arrays.on_disk import return_free_memory
 from topic_core.categories.absent import refuse_absent
 from topic_core.labelling import label_corpus
+from topic_core.labelling.fitting import Labels
 from topic_core.metrics import topic_npmi
 
 _FURTHER_TERMS = 20
@@ -54,7 +55,7 @@ def mine_topics(
 
     Under Eq. 12, terms that were `chosen` in training stand, and others are chosen here.
     """
-    categories, words, count = meanings.categories, space.word_vectors, config.num_terms
+    words = space.word_vectors
     with timer("classify"):
         signals = make_signals(meanings, words, config.related_cosine, category_vectors)
         labels = label_corpus(signals, config, config.seed)
@@ -63,17 +64,33 @@ def mine_topics(
         classifier = fit_classifier(meanings, words, labels, config)
         return_free_memory()
     with timer("select"):
-        ranked = select_by_evidence(
-            candidates, meanings, labels, space, category_vectors, count + _FURTHER_TERMS, config
-        )
-        lists = [terms[:count] for terms in ranked]
-        if config.selection == "rank_product":
-            tables = (words, space.specificity, category_vectors)
-            empty: list[list[int]] = [[] for _ in categories]
-            lists = chosen or select_by_rank(candidates, *tables, empty, count, config.shortlist)
-        rows = [np.searchsorted(candidates.ids, terms).tolist() for terms in lists]
-        coherence = topic_npmi(candidates.passages.T, rows)
-        warnings = category_warnings(candidates, labels, rows, count, space.reads_names)
+        return choose_topics(
+            space, candidates, meanings, labels, category_vectors, config, chosen
+        ), classifier
+
+
+def choose_topics(
+    space: Space,
+    candidates: Candidates,
+    meanings: Meanings,
+    labels: Labels,
+    category_vectors: Float[np.ndarray, "category dim"],
+    config: Config,
+    chosen: list[list[int]] | None = None,
+) -> tuple[Topic, ...]:
+    """Choose each category's terms from the passages' labels, and judge how far to trust them."""
+    categories, words, count = meanings.categories, space.word_vectors, config.num_terms
+    ranked = select_by_evidence(
+        candidates, meanings, labels, space, category_vectors, count + _FURTHER_TERMS, config
+    )
+    lists = [terms[:count] for terms in ranked]
+    if config.selection == "rank_product":
+        tables = (words, space.specificity, category_vectors)
+        empty: list[list[int]] = [[] for _ in categories]
+        lists = chosen or select_by_rank(candidates, *tables, empty, count, config.shortlist)
+    rows = [np.searchsorted(candidates.ids, terms).tolist() for terms in lists]
+    coherence = topic_npmi(candidates.passages.T, rows)
+    warnings = category_warnings(candidates, labels, rows, count, space.reads_names)
 
     listed, spelled = {term for terms in lists for term in terms}, space.vocabulary.terms
     topics = (
@@ -86,7 +103,8 @@ def mine_topics(
             coherence=float(coherence[index]),
             rejected=[],
             anchoring=round(float(labels.anchoring[index]), 3),
+            needs_name=round(float(labels.needs_name[index]), 3),
         )
         for index, terms in enumerate(lists)
     )
-    return tuple(topics), classifier
+    return tuple(topics)

@@ -10,7 +10,6 @@ import numpy as np
 from topic_core import Category, Vocabulary
 from topic_core.findings.view import TopicWarning
 from topic_core.findings.wording import indented
-from topic_core.labelling.documents import describe_size
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Topic:
     coherence: float  # mean NPMI of the terms, over passages
     rejected: list[str]  # by the user
     anchoring: float = 1.0  # 0 where its labels went by meaning, 1 where by mentions
+    needs_name: float = 0.0  # how far its documents can be expected to use the name
 
     @property
     def name(self) -> str:
@@ -64,10 +64,10 @@ def specificity_bands(
 
 
 def describe_topic(
-    topic: Topic, size: int, likely: int, warnings: Sequence[str], bands: Sequence[Band] = ()
+    topic: Topic, size: str, warnings: Sequence[str], bands: Sequence[Band] = ()
 ) -> str:
-    """Lay a topic out for a terminal, with its documents and how many are likely to be about it."""
+    """Lay a topic out for a terminal, with its `size` in words."""
     details = [", ".join(topic.terms) or "(no terms)"]
     details += [f"kappa {b.low:.1f} to {b.high:.1f}: {', '.join(b.terms)}" for b in bands]
     details += [f"! {warning}" for warning in warnings]
-    return "\n".join([describe_size(topic.name, size, likely), *map(indented, details)])
+    return "\n".join([f"{topic.name} ({size})", *map(indented, details)])

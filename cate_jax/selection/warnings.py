@@ -39,6 +39,7 @@ def category_warnings(
     # The share of documents that the labels and the nearness to the name alone agree on.
     chosen, nearest = (np.eye(len(lists))[table.argmax(1)] for table in (members, labels.nearness))
     agreement = (2 * (chosen * nearest).sum(0) + 1) / (chosen.sum(0) + nearest.sum(0) + 1)
+    near_support, reach = candidates.passages @ nearest, np.diff(candidates.passages.indptr)
 
     def signs(index: int, terms: list[int]) -> Iterator[tuple[str, str]]:
         mentions, named = features.mentions[index], np.count_nonzero(features.mentioned[:, index])
@@ -53,7 +54,10 @@ def category_warnings(
         elif not seldom and np.median(support[terms, index]) < _ENOUGH_SUPPORT:
             yield "thin evidence", f"Most terms rest on under {_ENOUGH_SUPPORT} passages."
         if agreement[index] < _LEAST_AGREEMENT and labels.anchoring[index] < 0.5:
-            yield "drift", "Most of its documents are not those nearest to its name."
+            strays = [t for t in terms if near_support[t, index] < _LEAST_AGREEMENT * reach[t]]
+            spelled = ", ".join(vocabulary.terms[term] for term in candidates.ids[strays[:5]])
+            evidence = f" These terms stray from it: {spelled}." if strays else ""
+            yield "drift", f"Most of its documents are not those nearest to its name.{evidence}"
 
     return [
         [TopicWarning(kind, reason, REMEDIES[kind]) for kind, reason in signs(index, terms)]

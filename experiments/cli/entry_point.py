@@ -39,7 +39,8 @@ def _quieten_orbax() -> None:
     """When a write fails, each of its threads prints a traceback. We report the error once."""
     for name in ("absl", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    sys.unraisablehook = threading.excepthook = lambda _: None
+    sys.unraisablehook = lambda _: None
+    threading.excepthook = lambda _: None
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

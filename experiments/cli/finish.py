@@ -1,34 +1,61 @@
 """The end of a command: score, write the output folder, and print the result."""
 
+import dataclasses
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from experiments.cli.inputs import Inputs
 from experiments.cli.outputs import Outputs, write_outputs
 from experiments.cli.report import write_report
-from experiments.cli.scoring import label_scores
-from topic_core.categories.names import label_key
+from experiments.cli.saved_columns import save_columns
+from experiments.cli.scoring import score_view
+from topic_core.findings.suggestions import suggestion_table
+from topic_core.findings.topics import Findings
+from topic_core.findings.view import View
+from topic_core.report.frames import count_table
+
+_SUGGESTED = 100  # rows
+_PRINTED = ("npmi", "diversity", "pmi", "nmi")
 
 
 def finish(
-    folder: Path, outputs: Outputs, inputs: Inputs, settings: dict[str, Any], started: float
+    folder: Path,
+    outputs: Outputs,
+    inputs: Inputs,
+    settings: dict[str, Any],
+    started: float,
+    model_columns: Mapping[str, Any],
 ) -> None:
-    """`started` is the command's first `time.perf_counter()`."""
+    """`started` is the command's first `time.perf_counter()`.
+
+    `model_columns` are saved with any model, and are those of its own corpus.
+    """
     writing = time.perf_counter()
-    labels = outputs.documents["label"] if outputs.documents else []
-    scores = dict(outputs.metrics.get("scores", {}))
-    caveats = []
-    if labels and (truth := inputs.labels) is not None:
-        names = _given_names(outputs)
-        scores |= label_scores(labels, truth, names)
-        caveats = _f1_caveats(scores, truth, names)
+    is_text = inputs.was_read and not settings.get("vocabulary")  # or else it holds term ids
+    view = outputs.shown(inputs.documents.texts if is_text else None)
+    scores, lines = dict(outputs.metrics.get("scores", {})), list[str]()
+    if view and inputs.labels is not None:
+        known, lines = score_view(view, inputs.labels)
+        scores |= known
+    if view:
+        outputs = _with_tables(outputs, view, inputs)
+    if save := outputs.folders.get("model"):
+
+        def save_model(model: Path) -> None:
+            save(model)
+            save_columns(model, model_columns)
+
+        outputs = dataclasses.replace(outputs, folders={**outputs.folders, "model": save_model})
 
     def report(path: Path) -> None:
         with inputs.timer("report"):
-            write_report(path, outputs, inputs, settings, scores)
+            if view:
+                write_report(path, view, inputs, settings, scores)
 
     def metrics() -> dict[str, Any]:
         now = time.perf_counter()
@@ -37,8 +64,13 @@ def finish(
         seconds |= {"other": now - started - sum(seconds.values()), "total": now - started}
         return {
             **({"notice": outputs.notice} if outputs.notice else {}),
-            "documents": len(inputs.documents.texts) if inputs.was_read else len(labels) or None,
+            "documents": len(view.documents)
+            if view
+            else len(inputs.documents.texts)
+            if inputs.was_read
+            else None,
             **outputs.metrics,
+            **(_findings(view) if view else {}),
             "scores": scores,
             "source": inputs.documents.source if inputs.was_read else None,
             "settings": settings,
@@ -46,34 +78,33 @@ def finish(
         }
 
     try:
-        write_outputs(folder, inputs.with_columns(outputs), inputs.ids, report, metrics)
+        write_outputs(folder, outputs, inputs.ids, report, metrics)
     finally:  # even on a full disk, the user gets the topics
-        print(outputs.summary, flush=True)
+        others = ", ".join(f"{name} {scores[name]:.3f}" for name in _PRINTED if name in scores)
+        print(outputs.summary, *lines, *[f"Scores: {others}."] * bool(others), sep="\n", flush=True)
     if inputs.files.progress:
-        shown = ", ".join(f"{k} {v:.3f}" for k, v in scores.items() if isinstance(v, float))
-        done = f"Wrote {folder} in {time.perf_counter() - started:.1f} s"
-        print(f"{done} ({shown})" if shown else done, *caveats, sep="\n", file=sys.stderr)
-        if (folder / "report.html").is_file() and (outputs.result or outputs.view):
+        print(f"Wrote {folder} in {time.perf_counter() - started:.1f} s", file=sys.stderr)
+        if view and (folder / "report.html").is_file():
             print(f"Open {folder / 'report.html'} to see the topics.", file=sys.stderr)
 
 
-def _given_names(outputs: Outputs) -> list[str]:
-    """Leave out topics that only have a number: topic 1 has nothing to do with the label 1."""
-    view = outputs.shown()
-    return [t.name for t in view.topics if not t.numbered] if view else list(outputs.topics or ())
+def _with_tables(outputs: Outputs, view: View, inputs: Inputs) -> Outputs:
+    """Add the counts and the rows to check."""
+    counts = count_table(view.documents, inputs.groups)
+    if outputs.corpus_shares is not None:
+        before = np.resize(outputs.corpus_shares, len(counts["share"]))
+        counts |= {"model_share": before, "change": counts["share"] - before}
+    rows, ids = suggestion_table(view, _SUGGESTED), inputs.ids
+    rows = {"row": rows["row"], **({"id": [ids[row] for row in rows["row"]]} if ids else {})} | rows
+    tables = {"counts.csv": counts, "to_check.csv": rows}
+    return dataclasses.replace(outputs, tables={**outputs.tables, **tables})
 
 
-def _f1_caveats(scores: dict[str, Any], truth: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Say which documents and categories the F1 scores leave out."""
-    scored, labelled = scores.get("documents_labelled_with_a_name", 0), scores["labelled_documents"]
-    present, caveats = set(map(label_key, set(truth))), []
-    if 0 < scored < labelled:
-        caveats.append(
-            f"F1 is over the {scored:,} of {labelled:,} labelled documents whose label is a name."
-        )
-    if unmatched := [name for name in names if label_key(name) not in present]:
-        caveats.append(
-            f"No document has the label {' or '.join(map(repr, unmatched[:10]))}, so F1 leaves it "
-            f'out. Map labels to names, as in --label_values="{unmatched[0]}: label | other label".'
-        )
-    return caveats
+def _findings(view: View) -> dict[str, Any]:
+    topics = zip(view.topics, Findings(view).assessments, strict=True)
+    findings: dict[str, Any] = {"warnings": {t.name: a.warnings for t, a in topics if a.warnings}}
+    if review := view.documents.review:
+        at_random = review.verdicts.random_sample(view.documents.has_words)
+        f1 = {f"f1_{when}": score for when, score in review.scores.items()}
+        findings["checked"] = {"rows": len(at_random), "at_random": int(at_random.sum()), **f1}
+    return findings

@@ -1,26 +1,20 @@
 """From flags to documents and category names."""
 
-import dataclasses
 import functools
-import json
 import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import topic_core
 from experiments.cli.options import FileOptions, RunOptions
+from experiments.cli.saved_columns import saved_columns
 from experiments.datasets import load_dataset
 from topic_core import InputError, Timer
 from topic_core.paths import user_path
-from topic_core.storage.checksums import checksum
-
-if TYPE_CHECKING:
-    from experiments.cli.outputs import Outputs
 
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".md", ".xlsx", ".xls", ".ods")
-_COLUMNS = "columns.json"
 
 
 def list_file(typed: str) -> Path | None:
@@ -87,7 +81,7 @@ class Inputs:
     @functools.cached_property
     def documents(self) -> "topic_core.Documents":
         files = self.files
-        named = (files.label_column, self._id_column, files.group_column)
+        named = (files.label_column, self._id_column, files.group_column, files.checked_column)
         columns = [name for name in named if name]
         if self.is_authors_data:
             documents = self._task.documents
@@ -116,13 +110,32 @@ class Inputs:
         self.was_read = True
         return documents
 
+    def verdicts(self, documents: int | None = None) -> dict[str, Any]:
+        """Return the keywords that give a model the checked rows, or none.
+
+        `documents` is the size of a saved model's corpus, where no other is read.
+        """
+        files = self.files
+        if not (files.checked or files.checked_column):
+            return {}
+
+        from topic_core.labelling.verdict_sources import verdict_cells
+
+        documents = len(self.documents.texts) if documents is None else documents
+        given = files.checked or self.documents.columns[files.checked_column]
+        cells = verdict_cells(given, documents, self.ids)
+        return {"checked": cells, "checked_at_random": files.checked_at_random}
+
     def rename_labels(self, names: Mapping[str, str]) -> None:
         """Replace the known labels that equal a key, in any letter case."""
         from topic_core.categories.names import label_key
 
         if self.labels:
             keyed = {label_key(old): new for old, new in names.items()}
-            renamed = {label: keyed.get(label_key(label), label) for label in set(self.labels)}
+            renamed = {
+                label: "|".join(keyed.get(label_key(part), part) for part in label.split("|"))
+                for label in set(self.labels)
+            }
             self.labels = [renamed[label] for label in self.labels]
 
     def _named(self, labels: list[str] | None) -> list[str] | None:
@@ -143,27 +156,14 @@ class Inputs:
     def groups(self) -> list[str] | None:
         return self._column(self.files.group_column) or self._recalled.get("groups")
 
-    def with_columns(self, outputs: "Outputs") -> "Outputs":
-        """Have the documents' columns saved with the model, for `recall_columns`."""
-        columns = {"ids": self.ids, "groups": self.groups, "labels": self.labels}
-        if "model" not in outputs.folders or not any(columns.values()):
-            return outputs
-
-        def save(model: Path) -> None:
-            outputs.folders["model"](model)
-            saved = {"of": checksum(model / "model.json"), **columns}
-            (model / _COLUMNS).write_text(json.dumps(saved), encoding="utf-8")
-
-        return dataclasses.replace(outputs, folders={**outputs.folders, "model": save})
+    @property
+    def columns(self) -> dict[str, list[str] | None]:
+        """What `ask` will want to know of each document."""
+        return {"ids": self.ids, "groups": self.groups, "labels": self.labels}
 
     def recall_columns(self, model: Path) -> None:
-        """Take the columns from a model's folder, unless another model has been saved there."""
-        if (model / _COLUMNS).is_file():
-            try:
-                columns = json.loads((model / _COLUMNS).read_bytes())
-                self._recalled = columns if columns["of"] == checksum(model / "model.json") else {}
-            except (ValueError, LookupError, TypeError) as error:
-                raise InputError(f"{model / _COLUMNS} is damaged. Copy the model again.") from error
+        """Take the columns of the run that made a model."""
+        self._recalled = saved_columns(model)
         self.labels = self._named(self._recalled.get("labels"))
         if self.files.label_values and not self.labels:
             raise InputError("--label_values needs a model from a run with --label_column.")

@@ -4,6 +4,7 @@ import dataclasses
 
 from experiments.cli.jobs import JOBS
 from experiments.datasets import DATASETS
+from topic_core.errors import InputError
 from topic_core.paths import user_path
 from topic_core.settings import check_settings, setting
 
@@ -22,6 +23,17 @@ class FileOptions:
         "Which labels count as each category, as in 'britain: uk, oil: crude | nat-gas', or a file "
         "with one a line. Labels equal to a name need none.",
     )
+    checked_column: str = setting(
+        "", "Column of verdicts: categories joined by |, 'none', or empty if unchecked."
+    )
+    checked: str = setting(
+        "", "File of such verdicts, with the columns 'row' or 'id', and 'categories'."
+    )
+    checked_at_random: bool = setting(
+        False,
+        "The checked rows are a random sample, so counts get intervals. "
+        "Those of to_check.csv need no flag.",
+    )
     id_column: str = setting("", "Column to copy into documents.csv as 'id'.")
     group_column: str = setting("", "Column, such as a year, by which the report splits topics.")
     encoding: str = setting("", "Encoding of the corpus; detected unless given.")
@@ -31,6 +43,10 @@ class FileOptions:
     def __post_init__(self) -> None:
         check_settings(self)
         user_path(self.output)
+        if self.checked and self.checked_column:
+            raise InputError("Give --checked or --checked_column, not both.")
+        if self.checked_at_random and not (self.checked or self.checked_column):
+            raise InputError("--checked_at_random needs --checked or --checked_column.")
 
 
 @dataclasses.dataclass(frozen=True)

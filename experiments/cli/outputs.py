@@ -12,7 +12,7 @@ from topic_core.storage.json_files import write_json
 from topic_core.storage.output_folder import check_writable, staged_folder, written_files
 
 _FILES = ("topics.json", "documents.csv", "words.csv", "metrics.json", "report.html")
-_NAMES = (*_FILES, "vectors.npy", "model", "export")
+_NAMES = (*_FILES, "counts.csv", "to_check.csv", "vectors.npy", "model", "export")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +30,9 @@ class Outputs:
     embed: Callable[[], Any] | None = None  # gives a vector for each document
     result: Any = None  # what the model's `fit` returned, for the report
     view: Callable[[], Any] | None = None  # for a report of new documents, in place of `result`
+    corpus_shares: Sequence[float] | None = (
+        None  # of the model's corpus, to compare new documents with
+    )
     # Other files or folders, each with the function that writes it.
     folders: Mapping[str, Callable[[Path], None]] = dataclasses.field(default_factory=dict)
 
@@ -40,13 +43,13 @@ class Outputs:
         return None if self.result is None else self.result.view(texts)
 
 
-def check_output(folder: Path, saves_model: bool) -> None:
+def check_output(folder: Path, saves_model: bool, more: Sequence[str] = ()) -> None:
     """Fail before the long work if the results could not be written, or would cost a model."""
     if not saves_model and Path("model/model.json") in written_files(folder, "results"):
         raise InputError(
             f"Writing to {folder} would remove the model in it. Choose another --output."
         )
-    check_writable(folder, "results", _NAMES)
+    check_writable(folder, "results", (*_NAMES, *more))
 
 
 def write_outputs(

@@ -7,33 +7,32 @@ from pathlib import Path
 from typing import Any
 
 from experiments.cli.inputs import Inputs
-from experiments.cli.outputs import Outputs
+from topic_core.findings.view import View
 
 _TITLES = {"sotu": "the State of the Union addresses"}
 _SCORES = {
     "npmi": "Coherence of the terms (NPMI)",
     "diversity": "Share of distinct terms",
     "nmi": "Agreement with the known labels (NMI)",
-    "micro_f1": "Accuracy, where the label is a name",
-    "macro_f1": "Macro-F1, where the label is a name",
+    "f1": "F1 of each category as a yes or no, on every row",
+    "keyword_f1": "The same for a search for the names' words",
+    "count_error": "Error of the counts, over the true counts",
+    "micro_f1": "Accuracy of the nearest category, where the label is a name",
+    "macro_f1": "Its macro-F1",
 }
 
 
 def write_report(
     path: Path,
-    outputs: Outputs,
+    view: View,
     inputs: Inputs,
     settings: Mapping[str, Any],
     scores: Mapping[str, Any],
 ) -> None:
-    """Write the page, if the outputs are topics. A failure costs nothing but the page."""
-    if not (outputs.view or outputs.result):
-        return
+    """Write the page. A failure costs nothing but the page."""
     try:
         from topic_core.report.page import Context, render_report
 
-        is_text = inputs.was_read and not settings.get("vocabulary")  # or else it holds term ids
-        texts = inputs.documents.texts if is_text else None
         dataset = inputs.run.dataset
         context = Context(
             title=Path(inputs.files.corpus).name or _TITLES.get(dataset, dataset),
@@ -45,7 +44,7 @@ def write_report(
             command=_command(),
             settings={name: value for name, value in settings.items() if value not in ("", ())},
         )
-        path.write_bytes(render_report(outputs.shown(texts), context))
+        path.write_bytes(render_report(view, context))
     except Exception as error:
         with contextlib.suppress(OSError):
             path.unlink()

@@ -9,9 +9,9 @@ from seanmf_jax.factorisation.restarts import TooManyTopicsError
 from seanmf_jax.matrices.building import build_matrices
 from seanmf_jax.topics.coherence import agreement, coherence
 from seanmf_jax.topics.trainer import Trainer
-from seanmf_jax.topics.weights import leading
 from topic_core.arrays.ragged import Ragged
 from topic_core.arrays.sampling import sample_rows
+from topic_core.arrays.vectors import leading
 from topic_core.metrics import nmi
 
 _GROWTH = 1.26  # from one candidate to the next: three to a doubling

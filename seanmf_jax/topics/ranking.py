@@ -7,6 +7,8 @@ import scipy.sparse
 from jaxtyping import Float, Int
 
 from topic_core.metrics import pairwise_npmi
+from topic_core.text.near_duplicates import NearDuplicates
+from topic_core.text.vocabulary import Vocabulary
 
 _FREQUENCY_POWER = 0.25  # undoes PMI's taste for rare terms
 _VOTE_POWER = 0.5  # keeps out terms that mostly label documents as other topics
@@ -45,3 +47,15 @@ def coherent_terms(
         order = np.argsort(-column[shortlist] * np.exp(_COMPANY_WEIGHT * company), stable=True)
         lists.append(shortlist[order[:count]])
     return lists
+
+
+def near_duplicate_test(
+    vocabulary: Vocabulary, term_ids: Int[np.ndarray, "term"]
+) -> Callable[[], Callable[[int], bool]]:
+    """Return the `new_list` of `coherent_terms`, for rows of W that are these terms."""
+
+    def new_list() -> Callable[[int], bool]:
+        listed = NearDuplicates(vocabulary)
+        return lambda row: listed.admit(term_ids[row])
+
+    return new_list

@@ -17,8 +17,9 @@ from seanmf_jax.matrices.building import Matrices
 from seanmf_jax.solver import Matrix
 from seanmf_jax.topics.ranking import coherent_terms, heaviest
 from seanmf_jax.topics.votes import Count, sharded_recount, sharded_tally, tally
-from seanmf_jax.topics.weights import Topics, leading
+from seanmf_jax.topics.weights import Topics
 from topic_core.arrays.devices import device_mesh, replicate
+from topic_core.arrays.vectors import leading
 from topic_core.monitor import Monitor
 
 _MOST_GIVEN_TERMS = 20

@@ -40,8 +40,3 @@ class Topics:
             linear = pad_to(block, (BLOCK_ROWS, len(quadratic)))
             block[:] = np.asarray(nonnegative_least_squares(linear, quadratic))[: len(block)]
         return shares(weights)
-
-
-def leading(weights: Float[np.ndarray, "row topic"]) -> Int[np.ndarray, "row"]:
-    """Return the topic with the most weight in each row, or -1 where none has any."""
-    return np.where(weights.any(axis=1), weights.argmax(axis=1), -1)

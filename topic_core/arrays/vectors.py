@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 Rows: TypeAlias = scipy.sparse.csr_array | np.ndarray
 
@@ -65,3 +65,8 @@ def spherical_clusters(
         members = np.eye(len(centres), dtype=np.float32)[nearest] * weights[:, None]
         centres = members.T @ vectors
     return members
+
+
+def leading(weights: Float[np.ndarray, "row topic"]) -> Int[np.ndarray, "row"]:
+    """Return the topic with the most weight in each row, or -1 where none has any."""
+    return np.where(weights.any(axis=1), weights.argmax(axis=1), -1)

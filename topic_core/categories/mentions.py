@@ -1,7 +1,7 @@
 """Where a corpus mentions each category."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow.compute as pc
@@ -70,17 +70,15 @@ def find_mentions(corpus: Corpus, categories: Sequence[Category]) -> list[Mentio
     owned = longest & (longest.sum(0) == 1)
     by_stem = _words_by_stem(vocabulary)
 
-    def words_of(*texts: str) -> tuple[_Ids, ...]:
-        spaced = " ".join(spaced_terms(vocabulary.spell(texts), vocabulary.settings.segment))
-        stems = stem(spaced.lower().replace("-", " ").split(), vocabulary.languages[0])
-        return tuple(np.array(by_stem[key]) for key in dict.fromkeys(stems) if key in by_stem)
-
     mentions = []
     for category, key in zip(categories, owned, strict=True):
         seeds = np.array([*dict.fromkeys(forms[t][0] for t in category.terms if forms[t])], int)
         key[seeds] = True
         counts = {t: int((vocabulary.counts * key)[holding[t]].sum()) for t in category.terms}
-        words = words_of(category.name), words_of(category.description, *category.seeds)
+        words = (
+            _stem_groups(vocabulary, by_stem, texts)
+            for texts in ([category.name], [category.description, *category.seeds])
+        )
         mentions.append(Mentions(seeds, np.flatnonzero(key), counts, *words))
     return mentions
 
@@ -130,3 +128,19 @@ def _words_by_stem(vocabulary: Vocabulary) -> dict[str, list[int]]:
         if len(stems) == 1 and not vocabulary.is_stop[term]:
             words.setdefault(stems[0], []).append(term)
     return words
+
+
+def keyword_terms(vocabulary: Vocabulary, names: Iterable[Sequence[str]]) -> list[_Ids]:
+    """Return the terms that a plain search for the words of each name and its seeds would find."""
+    by_stem = _words_by_stem(vocabulary)
+    groups = (_stem_groups(vocabulary, by_stem, texts) for texts in names)
+    return [_holders(vocabulary, [term for word in words for term in word]) for words in groups]
+
+
+def _stem_groups(
+    vocabulary: Vocabulary, by_stem: Mapping[str, list[int]], texts: Sequence[str]
+) -> tuple[_Ids, ...]:
+    """Return, for each content word of the texts, the corpus's words of its stem."""
+    spaced = " ".join(spaced_terms(vocabulary.spell(texts), vocabulary.settings.segment))
+    stems = stem(spaced.lower().replace("-", " ").split(), vocabulary.languages[0])
+    return tuple(np.array(by_stem[key]) for key in dict.fromkeys(stems) if key in by_stem)

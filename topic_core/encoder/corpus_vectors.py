@@ -92,9 +92,12 @@ class CorpusVectors:
         )
         return table[:-1]
 
+    @property
+    def term_centre(self) -> Float[np.ndarray, "dim"]:
+        return self.term_vectors.sum(0, dtype=np.float32) / max(len(self.terms), 1)
+
     def _centred(self, vectors: np.ndarray) -> np.ndarray:
-        middle = self.term_vectors.sum(0, dtype=np.float32) / max(len(self.terms), 1)
-        return unit_rows(vectors - middle)
+        return unit_rows(vectors - self.term_centre)
 
     def with_names(self, categories: Iterable[Category]) -> "CorpusVectors":
         """Return a copy that also has vectors for these categories' names, seeds and descriptions.

@@ -1,6 +1,7 @@
 """Look into a bounded sample of the labelled documents, for those that show a topic best."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from topic_core.arrays.rows import offsets_of
 from topic_core.findings.view import TopicView, View
 from topic_core.findings.warnings import ENOUGH_SAMPLED, Evidence
 from topic_core.text.corpus import Corpus
+from topic_core.text.words.document_languages import other_languages
 
 _SAMPLE_TOKENS = 300_000
 _SAMPLE_DOCUMENTS = 20_000
@@ -20,6 +22,7 @@ _NAME_WORTH = 3  # other terms of a topic
 _TELLING_TERMS = 3
 _NEAR_COPY = 0.8  # the share of their terms that two documents have in common
 _COMPARED_TOKENS = 3000
+_COMPARED_WORDS = 60
 _TRIED = 10  # documents for each one wanted, as some are near copies
 
 
@@ -42,15 +45,20 @@ class Candidates(NamedTuple):
     least_sure: np.ndarray
 
 
+def usual_length(view: View) -> float:
+    """Return about how many tokens a document has."""
+    size = len(view.documents)
+    if view.corpus is not None:
+        return max(len(view.corpus.tokens) / max(size, 1), 1)
+    rows = range(0, size, size // 100 + 1)
+    return max(sum(len(view.text(row)) for row in rows) / (6 * len(rows) + 1), 1)
+
+
 def sample_quota(view: View) -> int:
     """Return how many documents of each topic can be looked at, at a cost that has a bound."""
-    size, count = len(view.documents), len(view.topics)
-    if view.corpus is not None:
-        length, tokens = len(view.corpus.tokens) / max(size, 1), _SAMPLE_TOKENS
-    else:  # they have yet to be tokenised, at about 6 characters a word
-        rows = range(0, size, size // 100 + 1)
-        length, tokens = sum(len(view.text(r)) for r in rows) / (6 * len(rows) + 1), 100_000
-    affordable = tokens / max(length, 1) / count
+    count = len(view.topics)
+    tokens = _SAMPLE_TOKENS // (3 if view.corpus is None else 1)  # texts must be tokenised first
+    affordable = tokens / usual_length(view) / count
     wanted = max(affordable, min(ENOUGH_SAMPLED, 10 * affordable))  # long documents get more
     return max(int(min(wanted, _SAMPLE_DOCUMENTS / count, _SAMPLE_WEIGHTS / count**2)), 2)
 
@@ -105,8 +113,18 @@ class Sample:
 
     def evidence(self, topic: int, size: int, rows: np.ndarray) -> Evidence:
         rivals, weights = self._rivals(topic, rows)
-        leads = 1 - weights / np.maximum(self.view.documents.confidence[rows], 1e-9)
-        return Evidence(size, rivals, leads, self.held[self._places(rows), topic] > 0)
+        places = self._places(rows)
+        leads = 1 - weights / np.maximum(self.weights[places, topic], 1e-9)
+        copies = Counter(self.corpus.words.text(place, _COMPARED_WORDS) for place in places)
+        repeated = copies.most_common(1)[0] if copies else ("", 0)
+        return Evidence(
+            size, rivals, leads, self.held[places, topic] > 0, repeated, self.languages[places]
+        )
+
+    @functools.cached_property
+    def languages(self) -> np.ndarray:
+        """The code of each document that is clearly not in the corpus's main language, or ""."""
+        return other_languages(self.corpus.words, self.view.vocabulary.languages[:1])
 
     def best(self, topic: int, candidates: Candidates, count: int) -> dict[int, float]:
         """Return the rows that are sure of the topic and rich in its terms, with their scores."""

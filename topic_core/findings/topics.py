@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Int
 
 from topic_core.findings.examples import (
     Candidates,
@@ -18,7 +17,7 @@ from topic_core.findings.examples import (
 )
 from topic_core.findings.view import Assessment, TopicView, TopicWarning, View
 from topic_core.findings.warnings import find_warnings
-from topic_core.labelling.documents import IN_SCOPE
+from topic_core.labelling.counts import count_labels
 
 _BEST, _DOUBTFUL = 3, 2  # documents of each topic
 
@@ -26,9 +25,9 @@ _BEST, _DOUBTFUL = 3, 2  # documents of each topic
 class Finding(NamedTuple):
     position: int  # in `View.topics`
     topic: TopicView
-    size: int  # documents that are about it
-    labelled: int  # documents that got its label, in scope or not
-    share: float  # `size` over all documents with text
+    size: int  # documents that have it among their categories
+    share: float  # `size` over all documents
+    interval: tuple[float, float, float] | None  # its estimated size and bounds, from checked rows
     warnings: list[TopicWarning]
     best_rows: list[int]
     doubtful_rows: list[int]
@@ -39,29 +38,20 @@ class Findings:
     view: View
 
     @property
-    def assigned(self) -> Int[np.ndarray, "document"]:
-        """Each document's label as a position in `view.topics`, or -1."""
-        return self.view.documents.topic
-
-    @functools.cached_property
-    def counted(self) -> Bool[np.ndarray, "document"]:
-        """Whether each document counts towards its topic's size."""
-        return (self.assigned >= 0) & (self.view.documents.in_scope >= IN_SCOPE)
-
-    @functools.cached_property
     def total(self) -> int:
-        """The documents that have a label."""
-        return int(np.count_nonzero(self.assigned >= 0))
+        return len(self.view.documents)
 
     @functools.cached_property
     def topics(self) -> list[Finding]:
-        """Every topic, the largest first."""
+        """Every topic, the largest first: by its estimate, where there is one."""
+        _, (sizes,), *bounds = count_labels(self.view.documents)
         findings = []
-        for index, (topic, rows) in enumerate(zip(self.view.topics, self._labelled, strict=True)):
-            size = self._size(index)
+        for index, (topic, size) in enumerate(zip(self.view.topics, sizes.tolist(), strict=True)):
+            estimate, low, high = (float(column[0, index]) for column in bounds)
+            interval = None if np.isnan(estimate) else (estimate, low, high)
             share = size / max(self.total, 1)
-            findings.append(Finding(index, topic, size, len(rows), share, *self.assessments[index]))
-        return sorted(findings, key=lambda finding: -finding.size)
+            findings.append(Finding(index, topic, size, share, interval, *self.assessments[index]))
+        return sorted(findings, key=lambda f: -(f.interval[0] if f.interval else f.size))
 
     @functools.cached_property
     def assessments(self) -> Sequence[Assessment]:
@@ -72,7 +62,9 @@ class Findings:
         quota = sample_quota(view)
         chosen = [self._candidates(index, quota, _BEST) for index in range(count)]
         sample = Sample(view, itertools.chain(*chosen))
-        evidence = [sample.evidence(i, self._size(i), chosen[i].spread) for i in range(count)]
+        evidence = [
+            sample.evidence(i, len(self._members[i]), chosen[i].spread) for i in range(count)
+        ]
         assessments = []
         for index, signs in enumerate(find_warnings(view, evidence)):
             best = list(sample.best(index, chosen[index], _BEST))
@@ -94,16 +86,14 @@ class Findings:
         return Sample(self.view, (a.best_rows + a.doubtful_rows for a in self.assessments))
 
     @functools.cached_property
-    def _labelled(self) -> list[np.ndarray]:
-        """The rows that have each label."""
-        order, topics = np.argsort(self.assigned, stable=True), np.arange(len(self.view.topics))
-        return np.split(order, np.searchsorted(self.assigned[order], topics))[1:]
-
-    def _size(self, topic: int) -> int:
-        return int(np.count_nonzero(self.counted[self._labelled[topic]]))
+    def _members(self) -> list[np.ndarray]:
+        """The rows that have each topic."""
+        by_topic = self.view.documents.applies.tocsc()
+        return np.split(by_topic.indices, by_topic.indptr[1:-1])
 
     def _candidates(self, topic: int, quota: int, wanted: int) -> Candidates:
-        """A topic that no document is about still has its nearest ones."""
-        rows = self._labelled[topic]
-        members = rows[self.counted[rows]]
-        return choose_candidates(self.view, members if len(members) else rows, quota, wanted)
+        """Examples have the topic as their best. One that no document has shows its nearest."""
+        members, nearest = self._members[topic], self.view.documents.topic
+        firsts = members[nearest[members] == topic]
+        rows = firsts if len(firsts) else np.flatnonzero(nearest == topic)
+        return choose_candidates(self.view, rows, quota, wanted)

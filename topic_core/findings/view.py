@@ -2,12 +2,12 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
 
-from topic_core.errors import InputError
+from topic_core.columns import cell_at, check_column
 from topic_core.labelling.documents import Labelling
 from topic_core.text.corpus import Corpus
 from topic_core.text.new_documents import encode
@@ -106,27 +106,9 @@ class View:
     def text(self, row: int) -> str:
         """Return a document as it was written, or else its words as the tokeniser saw them."""
         if self.texts is not None:
-            text = cell(self.texts, row)
+            text = cell_at(self.texts, row)
             return text if isinstance(text, str) else ""
         return "" if self.corpus is None else self.corpus.words.text(row, 5000)
 
     def ids(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self.vocabulary.index[term] for term in terms], np.int64)
-
-
-def cell(column: Any, row: int) -> Any:
-    """Index by position, which a pandas column does not do by itself."""
-    return getattr(column, "iloc", column)[row]
-
-
-def check_column(name: str, values: Sequence[object] | None, documents: int) -> None:
-    """Raise `InputError` unless there is a value for each document."""
-    if values is None:
-        return
-    if isinstance(values, str) or hasattr(values, "columns") or not hasattr(values, "__len__"):
-        raise InputError(f"{name} must be a list or one column, not a {type(values).__name__}.")
-    if len(values) != documents:
-        raise InputError(
-            f"There are {len(values):,} {name} for {documents:,} documents. "
-            "Give one for each document that the model was fitted on, in the same order."
-        )

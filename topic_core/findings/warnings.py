@@ -4,6 +4,7 @@ Weights and coverage differ widely between models, and between titles and articl
 judged against the others of its own run.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from jaxtyping import Bool, Float, Int
 
 from topic_core.findings.view import TopicWarning, View
 from topic_core.findings.wording import clip, percent
+from topic_core.labelling.counts import count_labels
 
 ENOUGH_SAMPLED = 30
 _FEW_DOCUMENTS = 10
@@ -20,6 +22,13 @@ _MOST_SHARED = 0.25  # of a topic's documents, with one other topic
 _MOST_CONTESTED = 0.35  # with any others
 _CONTESTED_RATIO = 1.5  # to the typical topic
 _COVERED_RATIO = 0.6
+_MOST_REPEATED, _LEAST_COPIES = 0.15, 5  # of a topic's documents that are one text
+_MOST_FOREIGN = 0.3  # and twice as much as of all topics' documents
+_REMEDIES = {
+    "repeated text": "If that text is not about it, check one such row as none.",
+    "language": "Run each language by itself, or check some of those rows.",
+    "miscount": "Report the estimate and not the tally.",
+}
 
 
 class Evidence(NamedTuple):
@@ -29,6 +38,8 @@ class Evidence(NamedTuple):
     rivals: Int[np.ndarray, "document"]  # the runner-up
     leads: Float[np.ndarray, "document"]  # 1 - the runner-up's weight over the topic's
     covered: Bool[np.ndarray, "document"]  # whether it uses one of the topic's terms
+    repeated: tuple[str, int]  # the commonest text, and how many of those documents it is
+    languages: np.ndarray  # the code of each that is not in the corpus's main language, or ""
 
     @property
     def can_be_judged(self) -> bool:
@@ -40,13 +51,38 @@ def find_warnings(view: View, topics: Sequence[Evidence]) -> list[list[TopicWarn
     narrow = _NARROW_LEAD * _median([np.median(topic.leads) for topic in judged])
     contested = _median([np.mean(topic.leads < narrow) for topic in judged])
     covered = _median([topic.covered.mean() for topic in judged])
+    languages = Counter(np.concatenate([topic.languages for topic in topics]))
+    remedies, (_, *counts) = _REMEDIES | dict(view.remedies), count_labels(view.documents)
     return [
         [
-            TopicWarning(kind, reason, view.remedies[kind])
-            for kind, reason in _signs(view, topic, narrow, contested, covered)
+            TopicWarning(kind, reason, remedies[kind])
+            for kind, reason in (
+                *_signs(view, topic, narrow, contested, covered),
+                *_takeovers(topic, languages),
+                *_miscount(*(column[0, index] for column in counts)),
+            )
         ]
-        for topic in topics
+        for index, topic in enumerate(topics)
     ]
+
+
+def _takeovers(topic: Evidence, everywhere: Counter[str]) -> Iterator[tuple[str, str]]:
+    """One text, or one language, may have taken a topic over."""
+    (text, copies), sampled = topic.repeated, len(topic.leads)
+    if copies >= max(_LEAST_COPIES, _MOST_REPEATED * sampled):
+        share = percent(copies / sampled)
+        yield "repeated text", f"About {share} of its documents are the text “{clip(text, 60)}”."
+    for code, count in Counter(filter(None, topic.languages)).most_common(1):
+        usual = everywhere[code] / everywhere.total()
+        if count >= _LEAST_COPIES and count / sampled >= max(_MOST_FOREIGN, 2 * usual):
+            share = f"About {percent(count / sampled)} of its documents are in the language"
+            yield "language", f"{share} “{code}”, against {percent(usual)} of all labelled ones."
+
+
+def _miscount(tally: int, estimate: float, low: float, high: float) -> Iterator[tuple[str, str]]:
+    if tally < np.floor(low) or tally > np.ceil(high):
+        sizes = f"about {estimate:,.0f} documents ({low:,.0f} to {high:,.0f})"
+        yield "miscount", f"The checked rows give it {sizes}, but {tally:,} have its label."
 
 
 def _signs(

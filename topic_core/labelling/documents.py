@@ -3,30 +3,48 @@
 import dataclasses
 import functools
 import itertools
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+import scipy.sparse
+from jaxtyping import Bool, Float, Int
 
 from topic_core.errors import InputError, optional_package
+from topic_core.labelling.verdicts import Verdicts
 
-IN_SCOPE = 0.5  # from which a document counts as being about its topic
-MOST_WEIGHTS = 20_000_000  # documents x topics, past which SeaNMF keeps only the leading ones
+MOST_WEIGHTS = 20_000_000  # documents x topics, past which SeaNMF keeps only the labels
+
+
+class Review(NamedTuple):
+    """Verdicts on some of the documents, and how the model does on them."""
+
+    verdicts: Verdicts
+    unseen: Float[np.ndarray, "checked category"]  # as learned without the row; NaN if outdated
+    scores: dict[str, float]  # F1 on those rows `before` learning and, cross-validated, `after`
+
+    @property
+    def summary(self) -> str:
+        after = self.scores.get("after")
+        tested = "" if after is None else f", and {after:.2f} after, by cross-validation"
+        learned = f"Learned from {len(self.unseen):,} checked rows."
+        return f"{learned} F1 on them was {self.scores['before']:.2f} before{tested}."
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Labelling(Sequence[str]):
-    """The best label of each document, in input order. It reads as the list of its `labels`."""
+    """Each document's categories, in input order. It reads as the list of its `labels`."""
 
     names: Sequence[str]
-    topic: Int[np.ndarray, "document"]  # the label's place in `names`, or -1 without evidence
-    confidence: Float[np.ndarray, "document"]  # that the label is the best of the names
-    in_scope: Float[np.ndarray, "document"]  # that the document belongs to any of them
+    topic: Int[np.ndarray, "document"]  # the place in `names` of the nearest, or -1
+    confidence: Float[np.ndarray, "document"]  # that it is the best of the names
+    in_scope: Float[np.ndarray, "document"]  # that any of them applies
+    applies: scipy.sparse.csr_array  # documents x names: the chances of those that apply
+    has_words: Bool[np.ndarray, "document"]
     weights: Float[np.ndarray, "document topic"] | None = None  # `probabilities`, if they are kept
-    terms: list[list[str]] | None = None  # those that did most for the label; CatE only
+    terms: list[list[str]] | None = None  # those that did most for the nearest; CatE only
     index: Any = None  # of the pandas column that the texts came in
+    review: Review | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Labelling"], index: Any = None) -> "Labelling":
@@ -38,37 +56,56 @@ class Labelling(Sequence[str]):
                 return None
             return list(itertools.chain(*columns)) if field == "terms" else np.concatenate(columns)
 
-        fields = ("topic", "confidence", "in_scope", "weights", "terms")
-        return cls(parts[0].names, **{field: whole(field) for field in fields}, index=index)
+        fields = ("topic", "confidence", "in_scope", "has_words", "weights", "terms")
+        applies = scipy.sparse.vstack([part.applies for part in parts], "csr")
+        return cls(parts[0].names, **{f: whole(f) for f in fields}, applies=applies, index=index)
+
+    @property
+    def is_labelled(self) -> Bool[np.ndarray, "document"]:
+        return np.diff(self.applies.indptr) > 0
+
+    @functools.cached_property
+    def nearest(self) -> list[str]:
+        """The best category, whether or not it applies, or "" if the text gives no evidence."""
+        return self._named(self.topic)
 
     @functools.cached_property
     def labels(self) -> list[str]:
-        """Each document's topic by name, or "" if nothing is known of the document."""
-        return np.array([*self.names, ""], object)[self.topic].tolist()
+        """The best category that applies, or "" if none does."""
+        return self._named(np.where(self.is_labelled, self.topic, -1))
+
+    @functools.cached_property
+    def categories(self) -> list[list[str]]:
+        """Every category that applies, best first."""
+        lists = [[name] if name else [] for name in self.labels]
+        for row, names in self._several():
+            lists[row] = names
+        return lists
 
     @property
     def probabilities(self) -> Float[np.ndarray, "document topic"]:
+        """Each category's chance of applying. A row need not sum to one."""
         if self.weights is None:
             raise InputError("These labels were kept without their weights. Use transform(texts).")
         return self.weights
 
     @functools.cached_property
-    def sizes(self) -> Counter[str]:
-        return Counter(self.labels)
+    def sizes(self) -> Int[np.ndarray, "topic"]:
+        """The tally of `categories`."""
+        return np.bincount(self.applies.indices, minlength=len(self.names))
 
-    @functools.cached_property
-    def likely(self) -> Counter[str]:
-        """How many of each label's documents are likely to be about it."""
-        return Counter(itertools.compress(self.labels, self.in_scope >= IN_SCOPE))
+    def joined_categories(self, row: int) -> str:
+        return "|".join(self._ranked(row))
 
     def columns(self) -> dict[str, Any]:
         """Return the columns of `documents.csv`."""
-        deciding = {} if self.terms is None else {"terms": list(map("; ".join, self.terms))}
-        return {
-            "label": self.labels,
-            "confidence": self.confidence,
-            "in_scope": self.in_scope,
-        } | deciding
+        joined = list(self.labels)
+        for row, names in self._several():
+            joined[row] = "|".join(names)
+        columns = {"label": self.labels, "confidence": self.confidence, "in_scope": self.in_scope}
+        if self.terms is not None:
+            columns["terms"] = list(map("; ".join, self.terms))
+        return columns | {"categories": joined, "nearest": self.nearest}
 
     def table(self) -> dict[str, Any]:
         """Return the columns for a `pandas.DataFrame`, which carry the texts' index if any."""
@@ -77,6 +114,19 @@ class Labelling(Sequence[str]):
     def to_frame(self) -> Any:
         """Return a `pandas.DataFrame` with a row for each document, under the texts' index."""
         return optional_package("pandas").DataFrame(self.columns(), index=self.index)
+
+    def _named(self, topics: Int[np.ndarray, "document"]) -> list[str]:
+        return np.array([*self.names, ""], object)[topics].tolist()
+
+    def _several(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row that has more than one category, with their names."""
+        rows = np.flatnonzero(np.diff(self.applies.indptr) > 1).tolist()
+        return zip(rows, map(self._ranked, rows), strict=True)
+
+    def _ranked(self, row: int) -> list[str]:
+        entries = slice(*self.applies.indptr[row : row + 2])
+        topics, chances = self.applies.indices[entries], self.applies.data[entries]
+        return [self.names[t] for t in topics[np.lexsort((-chances, topics != self.topic[row]))]]
 
     def __len__(self) -> int:
         return len(self.topic)
@@ -88,12 +138,5 @@ class Labelling(Sequence[str]):
         return self.labels == list(other) if isinstance(other, list | Labelling) else NotImplemented
 
     def __repr__(self) -> str:
-        return "\n".join(
-            describe_size(name or "(empty)", size, self.likely[name] if name else size)
-            for name, size in self.sizes.most_common()
-        )
-
-
-def describe_size(name: str, size: int, likely: int) -> str:
-    about = f", {likely:,} of them likely to be about it" if likely < size else ""
-    return f"{name} ({size:,} documents){about}"
+        sizes = [*zip(self.names, self.sizes, strict=True), ("(none)", (~self.is_labelled).sum())]
+        return "\n".join(f"{name}: {size:,} documents" for name, size in sizes)

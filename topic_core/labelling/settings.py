@@ -6,7 +6,18 @@ from topic_core.settings import check_settings, setting
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class LabelSettings:
+class ListSettings:
+    """What a user may know of the list of names, and what is otherwise judged from the text."""
+
+    complete: bool = setting(False, "Every text that says anything has one of the categories.")
+    one_label: bool = setting(False, "A text has one category at most.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LabelSettings(ListSettings):
     """Settings of the labelling model."""
 
     meaning_weight: float = setting(0.4, "Weight of a text's own nearness to a name.", minimum=0)
@@ -65,6 +76,3 @@ class LabelSettings:
     confidence_scale: float = setting(
         0.5, "Factor on its logits, as the labels that it learns are too sure.", minimum=0.01
     )
-
-    def __post_init__(self) -> None:
-        check_settings(self)

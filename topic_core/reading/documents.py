@@ -47,22 +47,33 @@ def read_folder(
 
 
 def read_file(
-    path: Path, text_column: str | None, columns: Sequence[str], encoding: str | None
+    path: Path,
+    text_column: str | None,
+    columns: Sequence[str],
+    encoding: str | None,
+    optional: Sequence[str] = (),
 ) -> Documents:
-    """Read a file in the format that its ending tells. A new format gets a branch here."""
+    """Read a file in the format that its ending tells. A new format gets a branch here.
+
+    The `optional` columns are read too, where the file has them.
+    """
     suffix, wanted, file = format_suffix(path), text_column or "text", TextFile(path, encoding)
     source: dict[str, Any] = {"path": str(path)}
     if suffix == ".parquet":
-        return _documents(parquet_table(path), text_column, columns, source)
+        return _documents(parquet_table(path), text_column, columns, source, optional)
     if suffix in WORKBOOK_SUFFIXES:
-        return _documents(row_table(sheet_rows(path, wanted)), text_column, columns, source)
+        return _documents(
+            row_table(sheet_rows(path, wanted)), text_column, columns, source, optional
+        )
 
     top, lines = peek(file.lines(), 50)
     if suffix in _JSON:
-        documents = _documents(json_table(lines, path, wanted), text_column, columns, source)
+        documents = _documents(
+            json_table(lines, path, wanted), text_column, columns, source, optional
+        )
     elif suffix in _DELIMITED or text_column or columns or _opens_table(top):
         rows = stream_rows(lines, path, wanted, _DELIMITED.get(suffix, "\t"))
-        documents = _documents(row_table(rows), text_column, columns, source)
+        documents = _documents(row_table(rows), text_column, columns, source, optional)
     else:
         documents = Documents(Texts(lines), source=source)
     source["encoding"] = file.encoding or "ascii"
@@ -97,7 +108,11 @@ def _has_sentence(row: Row) -> bool:
 
 
 def _documents(
-    table: Table, text_column: str | None, columns: Sequence[str], source: dict[str, Any]
+    table: Table,
+    text_column: str | None,
+    columns: Sequence[str],
+    source: dict[str, Any],
+    optional: Sequence[str] = (),
 ) -> Documents:
     header, path = table.header, Path(source["path"])
     if not table.sample:
@@ -106,7 +121,8 @@ def _documents(
         position = _position(header, text_column or "text", path)
     else:
         position = _only_text_column(header, table.sample, path)
-    others: dict[str, list[str]] = {name: [] for name in columns}
+    present = [name for name in optional if name in map(column_key, header)]
+    others: dict[str, list[str]] = {name: [] for name in (*columns, *present)}
     positions = [position, *(_position(header, name, path) for name in others)]
 
     def texts() -> Iterator[str]:

@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 import scipy.sparse
 
 from topic_core.categories.names import label_key
+from topic_core.columns import encode_column
 from topic_core.findings.topics import Findings
 from topic_core.findings.wording import clip, percent
+from topic_core.labelling.counts import count_labels
 from topic_core.report.chart_data import Grid, Lines, Series, colour
 from topic_core.report.group_order import ordered_bins
 
@@ -29,17 +31,13 @@ class Groups(NamedTuple):
 
 
 def shares_by_group(findings: Findings, values: Sequence[Any], name: str) -> Groups:
-    """Return each topic's share of the documents of each group."""
-    codes, distinct = _encode(values)
-    has_text = findings.assigned >= 0
-    sizes = np.bincount(codes[has_text], minlength=len(distinct))
+    """Return each topic's share of each group's documents: the estimate, if there is one."""
+    codes, distinct = encode_column(values)
+    sizes = np.bincount(codes, minlength=len(distinct))
     ordered = ordered_bins(distinct, sizes)
     bins, names = ordered or _commonest(distinct, sizes)
-    rows, width = bins[codes], len(findings.view.topics)
-    totals = np.bincount(rows[has_text & (rows >= 0)], minlength=len(names))
-    used = findings.counted & (rows >= 0)
-    cells = rows[used] * width + findings.assigned[used]
-    counts = np.bincount(cells, minlength=len(names) * width).reshape(-1, width)
+    totals, counts, estimates, *_ = count_labels(findings.view.documents, bins[codes], len(names))
+    counts, width = np.where(np.isnan(estimates), counts, estimates), counts.shape[1]
     order = [finding.position for finding in findings.topics]
     titles, counts = _columns(findings, counts, order)
     shares = counts / np.maximum(totals, 1)[:, None]
@@ -56,10 +54,11 @@ def shares_by_group(findings: Findings, values: Sequence[Any], name: str) -> Gro
 
 
 def confusion(findings: Findings, labels: Sequence[Any]) -> Grid:
-    """Count the documents by known label and topic. One with several labels counts under each."""
-    codes, distinct = _encode(labels)
-    width, used = len(findings.view.topics), findings.assigned >= 0
-    pairs = (np.ones(used.sum(), np.int64), (codes[used], findings.assigned[used]))
+    """Count the documents by nearest topic and known label, under each label if several."""
+    codes, distinct = encode_column(labels)
+    width, nearest = len(findings.view.topics), findings.view.documents.topic
+    used = nearest >= 0
+    pairs = (np.ones(used.sum(), np.int64), (codes[used], nearest[used]))
     counts = scipy.sparse.csr_array(pairs, (len(distinct), width))
     if len(distinct) <= _MOST_SPLIT:
         distinct, parts = _single_labels(distinct.to_pylist())
@@ -92,24 +91,6 @@ def confusion(findings: Findings, labels: Sequence[Any]) -> Grid:
     shades = (table / np.maximum(totals, 1)[:, None]).tolist()
     title = "Known labels against topics"
     return Grid(title, "Known label", rows, totals.tolist(), titles, cells, shades)
-
-
-def _encode(values: Sequence[Any]) -> tuple[np.ndarray, pa.Array]:
-    """Return each document's code, and the distinct values as text; "" where there is none."""
-    try:
-        cells = pa.array(values, from_pandas=True).cast(pa.large_string())
-    except (pa.ArrowException, UnicodeError, OverflowError):  # lists, or cells of several types
-        cells = pa.array([_text(value).encode(errors="replace") for value in values])
-        cells = cells.cast(pa.large_string())
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    encoded = pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return "|".join(map(str, value))
-    return "" if value is None or str(value) in ("nan", "<NA>") else str(value)
 
 
 def _commonest(distinct: pa.Array, sizes: np.ndarray) -> tuple[np.ndarray, list[str]]:

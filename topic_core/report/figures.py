@@ -32,9 +32,16 @@ class _Figure(Figure):
 def sizes(findings: Findings) -> Figure:
     topics = findings.topics[:_MOST_BARS]
     figure, (axes,) = _panels(1, 1, 7, 1 + 0.3 * len(topics))
-    counts, colours = [f.size for f in topics], [colour(f.position) for f in topics]
+    counts = [f.interval[0] if f.interval else f.size for f in topics]
+    colours = [colour(f.position) for f in topics]
     bars = axes.barh(range(len(topics)), counts, color=colours)
-    axes.bar_label(bars, [percent(f.share) for f in topics], padding=3)
+    axes.bar_label(bars, [percent(count / max(findings.total, 1)) for count in counts], padding=3)
+    for place, (estimate, low, high) in (
+        (at, f.interval) for at, f in enumerate(topics) if f.interval
+    ):
+        axes.errorbar(
+            estimate, place + 0.25, xerr=[[estimate - low], [high - estimate]], color="black", lw=1
+        )
     axes.set_yticks(range(len(topics)), [_text(f.topic.title) for f in topics])
     axes.set(xlabel="Documents about the topic", ylim=(len(topics) - 0.4, -0.6))
     _say_if_cut(figure, len(topics), len(findings.topics))

@@ -13,10 +13,12 @@ from typing import Any
 
 import jinja2
 
+from topic_core.columns import cell_at, check_column
 from topic_core.errors import InputError
 from topic_core.findings.examples import Quotation, marking_terms
+from topic_core.findings.sizes import count_notes
 from topic_core.findings.topics import Finding, Findings
-from topic_core.findings.view import View, cell, check_column
+from topic_core.findings.view import View
 from topic_core.findings.wording import clip, percent, printable
 from topic_core.report.chart_data import Lines, colour, curve_lines
 from topic_core.report.cross_tables import confusion, shares_by_group
@@ -70,7 +72,7 @@ def render_report(view: View, context: Context) -> bytes:
         "data": data,
         "style": (_TEMPLATES / "report.css").read_text(encoding="utf-8"),
         "hashes": [base64.b64encode(hashlib.sha256(s).digest()).decode() for s in scripts],
-        "id_of": lambda row: clip(str(cell(context.ids, row))),
+        "id_of": lambda row: clip(str(cell_at(context.ids, row))),
     }
     cards = min(len(view.topics), _MOST_CARDS)
     rows = len(view.topics)
@@ -104,7 +106,8 @@ def _environment() -> jinja2.Environment:
         optimized=False,  # each template is rendered once, so compiling is most of its cost
     )
     environment.filters.update(clip=clip, colour=colour, percent=percent, quote=shlex.quote)
-    environment.filters.update(number="{:,}".format, counted=_counted)
+    environment.filters.update(number="{:,.0f}".format, counted=_counted)
+    environment.filters.update(count_notes=count_notes)
     return environment
 
 

@@ -5,8 +5,8 @@ A job module imports quickly, and has:
 - `CONFIG`, `TEXT_SETTINGS` and `OPTIONS`: default instances of the dataclasses whose fields are
   the model's flags. `type(CONFIG).paper(**changes)` gives the paper's algorithm.
 - `run(request: Request) -> Outputs`.
-- `apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs`, if it saves a
-  model of its own name.
+- If it saves a model of its own name: `load(model: Path, encoder: str)`, `result_outputs(result)`,
+  `new_outputs(result, labelled, texts)`, and `BESIDE_MODEL`, the other folders that it writes.
 """
 
 import dataclasses
@@ -16,6 +16,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+
+from topic_core.errors import InputError
 
 if TYPE_CHECKING:
     from topic_core import Category, TextSettings
@@ -28,6 +30,7 @@ class Request:
     """All that a model may see of a run. The known labels are not part of it."""
 
     texts: Callable[[], Sequence[str]]  # reads the corpus or data set that the flags name
+    verdicts: Callable[[], dict[str, Any]]  # the keywords of `fit` for any checked rows
     categories: tuple["Category", ...]  # empty if none were given
     config: Any
     text_settings: "TextSettings"
@@ -39,3 +42,13 @@ class Request:
 
 def load_jobs() -> dict[str, ModuleType]:
     return {name: importlib.import_module(f"{__name__}.{name}") for name in JOBS}
+
+
+def job_of(model: Path) -> ModuleType:
+    """Return the job that reads a saved model."""
+    from topic_core.storage.model_folder import model_kind
+
+    job = load_jobs().get(kind := model_kind(model))
+    if job is None or not hasattr(job, "load"):
+        raise InputError(f"{model} holds a {kind!r} model, which cannot label documents.")
+    return job

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import cate_jax
+import topic_core
 from experiments.cli.jobs import Request
 from experiments.cli.outputs import Outputs
 from topic_core import InputError, TextSettings, Timer, check_settings, setting
@@ -25,6 +26,7 @@ class Options:
 CONFIG = cate_jax.Config()
 TEXT_SETTINGS = TextSettings()
 OPTIONS = Options()
+BESIDE_MODEL = ()
 
 
 def run(request: Request) -> Outputs:
@@ -40,6 +42,7 @@ def run(request: Request) -> Outputs:
         pretrained=options.pretrained or None,
         progress=request.progress,
         checkpoint_dir=request.checkpoint_dir,
+        **request.verdicts(),
     )
     return result_outputs(result, options)
 
@@ -61,18 +64,12 @@ def result_outputs(result: "cate_jax.Result", options: Options = OPTIONS) -> Out
     )
 
 
-def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs:
-    timer = Timer()
-    with timer("load"):
-        result = cate_jax.load(model, encoder)
-    with timer("label"):
-        labelled = result.predict(texts, progress=progress)
-    return Outputs(
-        "\n".join(filter(None, [result.notice, str(labelled)])),
-        labelled.columns(),
-        result.topics,
-        notice=result.notice,
-        seconds=timer.seconds,
-        view=lambda: result.view_of(labelled, texts),
-        embed=lambda: result.embed(texts),
-    )
+def load(model: Path, encoder: str, with_corpus: bool = False) -> "cate_jax.Result":
+    """A CatE model always holds its corpus."""
+    return cate_jax.load(model, encoder)
+
+
+def new_outputs(
+    result: "cate_jax.Result", labelled: "topic_core.Labelling", texts: Sequence[str]
+) -> Outputs:
+    return Outputs("", labelled.columns(), notice=result.notice, embed=lambda: result.embed(texts))

@@ -32,6 +32,8 @@ def run(request: Request) -> Outputs:
     options, config, timer = request.options, request.config, Timer()
     if request.categories:
         raise InputError("Entailment uses no categories. Leave out --categories.")
+    if request.verdicts():
+        raise InputError("Entailment labels no documents. Leave out the checked rows.")
 
     from cate_jax import entailment
     from cate_jax.embedding.streams import trained_terms

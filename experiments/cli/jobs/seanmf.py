@@ -1,6 +1,7 @@
 """SeaNMF and DML-SeaNMF for the commands."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Options:
 CONFIG = seanmf_jax.Config()
 TEXT_SETTINGS = seanmf_jax.TEXT_SETTINGS
 OPTIONS = Options()
+BESIDE_MODEL = ("corpus",)
 
 
 def run(request: Request) -> Outputs:
@@ -48,10 +50,18 @@ def run(request: Request) -> Outputs:
         text_settings=request.text_settings,
         progress=request.progress,
         checkpoint_dir=request.checkpoint_dir,
+        **request.verdicts(),
     )
+    return result_outputs(result, request.options)
+
+
+def result_outputs(result: "seanmf_jax.Result", options: Options = OPTIONS) -> Outputs:
+    from topic_core.storage.saved_words import save_corpus
+
+    assert result.corpus is not None
     timer = Timer()
     with timer("score"):
-        documents, note = _columns(result.documents, request.options.all_weights)
+        documents, note = _columns(result.documents, options.all_weights)
         summary, metrics = result.describe() + note, result.metrics()
     return Outputs(
         summary=summary,
@@ -61,27 +71,30 @@ def run(request: Request) -> Outputs:
         metrics=metrics,
         seconds=result.seconds | timer.seconds,
         result=result,
-        folders={"model": result.save},
+        folders={"model": result.save, "corpus": functools.partial(save_corpus, result.corpus)},
     )
 
 
-def apply(model: Path, texts: Sequence[str], encoder: str, progress: bool) -> Outputs:
+def load(model: Path, encoder: str, with_corpus: bool = False) -> "seanmf_jax.Result":
+    from topic_core.storage.saved_words import load_corpus
+
     if encoder:
         raise InputError("A SeaNMF model has no encoder. Leave out --encoder.")
+    if not with_corpus:
+        return seanmf_jax.load(model)
+    if not (folder := model.resolve().parent / "corpus").is_dir():
+        raise InputError(
+            f"A SeaNMF model holds no text, and there is no {folder} beside it. Give the verdicts "
+            "to experiments.run or experiments.apply, with the corpus."
+        )
+    return seanmf_jax.load(model, load_corpus(folder))
 
-    timer = Timer()
-    with timer("load"):
-        loaded = seanmf_jax.load(model)
-    with timer("label"):
-        labelled = loaded.predict(texts)
-    documents, note = _columns(labelled, with_weights=True)
-    return Outputs(
-        loaded.describe(labelled) + note,
-        documents,
-        loaded.topics,
-        seconds=timer.seconds,
-        view=lambda: loaded.view_of(labelled, texts),
-    )
+
+def new_outputs(
+    result: "seanmf_jax.Result", labelled: "topic_core.Labelling", texts: Sequence[str]
+) -> Outputs:
+    columns, note = _columns(labelled, with_weights=True)
+    return Outputs(note, columns)
 
 
 def _columns(labelled: "topic_core.Labelling", with_weights: bool) -> tuple[dict[str, Any], str]:

@@ -10,7 +10,16 @@ from experiments.cli.options import FileOptions, RunOptions
 from experiments.papers.cate.published import TASKS
 from topic_core import InputError, TextSettings, check_settings, setting
 
-_ONLY_FOR_RUNS = ("id_column", "group_column", "output", "model", "paper")
+_ONLY_FOR_RUNS = (
+    "id_column",
+    "group_column",
+    "output",
+    "model",
+    "paper",
+    "checked",
+    "checked_column",
+    "checked_at_random",
+)
 
 InputOptions: Any = dataclasses.make_dataclass(
     "InputOptions",

@@ -151,7 +151,7 @@ class Task:
             known = {word: term for word, term in ids if term is not None and space.trained[term]}
             return {
                 "topics": list(result.topics.values()),
-                "labels": self.numbered(result.documents.labels),
+                "labels": self.numbered(result.documents.nearest),
                 "kappa": {word: float(space.specificity[term]) for word, term in known.items()},
             }
 

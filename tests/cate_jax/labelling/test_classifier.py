@@ -2,7 +2,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
-from cate_jax.labelling.classifier import _deciding_terms, lift
+from cate_jax.labelling.classifier import deciding_terms, lift
 
 
 def test_new_documents_get_their_theme_its_terms_and_a_scope(fitted, themed):
@@ -42,7 +42,7 @@ def test_deciding_terms_against_a_loop():
     random = np.random.default_rng(0)
     features = random.random((30, 9)) * (random.random((30, 9)) < 0.3)
     weights, labels = random.normal(size=(9, 4)), random.integers(3, size=30)
-    found = _deciding_terms(scipy.sparse.csr_array(features), lift(weights), labels)
+    found = deciding_terms(scipy.sparse.csr_array(features), lift(weights), labels)
     for row, label, terms in zip(features, labels, found, strict=True):
         gains = row * (weights[:, label] - weights[:, :3].mean(1))
         assert [t for t in terms if t >= 0] == [t for t in np.argsort(-gains)[:3] if gains[t] > 0]

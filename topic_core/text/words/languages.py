@@ -4,6 +4,7 @@ The lists of stopwords-iso hold some nouns, such as "Gott" and "trabajo", and so
 more in another language, such as "war". How the corpus uses a word tells these apart.
 """
 
+import functools
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -93,7 +94,8 @@ def stem(words: list[str], code: str) -> list[str]:
         return words
 
 
-def _stop_list(code: str) -> frozenset[str]:
+@functools.cache
+def stop_list(code: str) -> frozenset[str]:
     import stopwordsiso
 
     if code == "en":
@@ -132,7 +134,7 @@ def _detect(usage: _Usage) -> tuple[str, ...]:
     strings, share = usage.strings.take(common).to_pylist(), share[common]
     index = dict(zip(strings, range(len(strings)), strict=True))
     lists = {
-        code: np.array([index[word] for word in index.keys() & _stop_list(code)], np.intp)
+        code: np.array([index[word] for word in index.keys() & stop_list(code)], np.intp)
         for code in sorted(stopwordsiso.langs())
     }
     left, codes = share.clip(max=_MOST_SHARE_A_WORD), list[str]()
@@ -148,7 +150,7 @@ def _detect(usage: _Usage) -> tuple[str, ...]:
 
 def _function_words(usage: _Usage, codes: tuple[str, ...]) -> set[str]:
     """Return the listed words, but for those that the corpus uses as content."""
-    lists = [_stop_list(code).union(_unlisted(usage.strings, code)) for code in codes]
+    lists = [stop_list(code).union(_unlisted(usage.strings, code)) for code in codes]
     on_list = np.stack([is_listed(usage.strings, listed) for listed in lists], axis=1)
     used = np.flatnonzero(on_list.any(1))
     strings, on_list, counts = usage.strings.take(used), on_list[used], usage.counts[:, used]
@@ -175,5 +177,5 @@ def _unlisted(strings: pa.Array, code: str) -> list[str]:
         return strings.filter(matching(strings, r"^\p{Hiragana}{1,2}$")).to_pylist()
     if code == "el":  # the list has no accents
         bare = pc.replace_substring(pc.utf8_normalize(strings, "NFD"), "\u0301", "")
-        return strings.filter(is_listed(bare, _stop_list(code))).to_pylist()
+        return strings.filter(is_listed(bare, stop_list(code))).to_pylist()
     return []

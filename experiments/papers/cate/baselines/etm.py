@@ -23,7 +23,7 @@ _HIDDEN = 200
 
 
 class Batch(NamedTuple):
-    """Ragged of words as entries, padded with counts of 0."""
+    """Bags of words as entries, padded with counts of 0."""
 
     means: Float[Array, "document dim"]
     documents: Int[Array, "entry"]

@@ -53,6 +53,7 @@ LABELLING: dict[str, Any] = {
     "spelled_power": 1000.0,
     "classifier_penalty": 3.0,
     "confidence_scale": 1.0,
+    "complete": True,
     "pure_enough": 1.0,
     "closeness_weight": 0.0,
 }
@@ -81,8 +82,9 @@ def run(*options: Any) -> Iterator[Table]:
             result = task.fit(config) if changes else default
         else:
             result = dataclasses.replace(default, config=config).remine()
-        lists[name], numbers = list(result.topics.values()), task.numbered(result.documents.labels)
+        lists[name], numbers = list(result.topics.values()), task.numbered(result.documents.nearest)
         scope, shares = result.documents.in_scope, result.documents.probabilities
+        shares = shares / (shares.sum(1, keepdims=True) + 1e-37)
         rows.append(
             {
                 "Row": name,

@@ -1,0 +1,82 @@
+"""How many documents have each category: the tally, and an estimate with a 90% interval.
+
+The estimate is the checked rows' verdicts, plus the model's chances for the other rows, plus its
+mean error on the randomly checked ones for each of those (prediction-powered inference;
+Angelopoulos et al., 2023). That is right on average however wrong the model is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+from jaxtyping import Float, Int
+
+from topic_core.labelling.documents import Labelling
+from topic_core.labelling.verdicts import UNKNOWN
+
+_Z = 1.645  # standard errors, for 90%
+# The next error is taken to be a missed document unless the sample shows otherwise. That keeps an
+# interval open upwards where few or no checked rows have the category.
+_IMAGINED_MISSES = 1.0
+
+
+class Counts(NamedTuple):
+    """A row for each group. Where a category has no random sample, the last three are NaN."""
+
+    totals: Int[np.ndarray, "group"]
+    documents: Int[np.ndarray, "group category"]
+    estimate: Float[np.ndarray, "group category"]
+    low: Float[np.ndarray, "group category"]
+    high: Float[np.ndarray, "group category"]
+
+
+def count_labels(
+    labelling: Labelling, groups: Int[np.ndarray, "document"] | None = None, size: int = 1
+) -> Counts:
+    """Count in each of `size` groups, or in the whole corpus. Group -1 is left out."""
+    groups = np.zeros(len(labelling), np.int64) if groups is None else groups
+    inside = np.flatnonzero(groups >= 0)
+    members = scipy.sparse.csr_array(
+        (np.ones(len(inside)), (groups[inside], inside)), (size, len(groups))
+    )
+    tallies = (members @ labelling.applies.sign()).toarray().astype(np.int64)
+    totals, review = members.sum(axis=1).astype(np.int64), labelling.review
+    if review is None:
+        return Counts(totals, tallies, *np.full((3, *tallies.shape), np.nan))
+
+    rows, values, _ = review.verdicts
+    checked, known = members[:, rows], values != UNKNOWN
+    sampled = known & review.verdicts.random_sample(labelling.has_words)[:, None]
+    sampled &= np.isfinite(review.unseen)
+    errors, certain = np.where(sampled, values - review.unseen, 0), checked @ (values == 1)
+    unchecked = (members @ labelling.has_words)[:, None] - checked @ (
+        known & labelling.has_words[rows, None]
+    )
+    below, mean, above = error_interval(
+        checked @ sampled, *(checked @ errors**power for power in (1, 2, 3))
+    )
+    expected = members @ labelling.probabilities
+    bounds = (
+        np.clip(expected + unchecked * error, certain, certain + unchecked)
+        for error in (mean, below, above)
+    )
+    return Counts(totals, tallies, *(np.where(sampled.any(0), b, np.nan) for b in bounds))
+
+
+def error_interval(
+    size: np.ndarray, total: np.ndarray, squares: np.ndarray, cubes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the low bound, the estimate and the high bound of a mean error, from sums of powers.
+
+    This is a score interval, like Wilson's: if the true sum of errors were higher by d, their
+    variance would be higher by m·d, where m is the size of a typical error. The bounds solve
+    d² = z² (variance + m·d).
+    """
+    count = np.maximum(size, 1)
+    variance = np.maximum(squares - total**2 / (count + 1), 0)
+    typical = (cubes + _IMAGINED_MISSES) / (squares + _IMAGINED_MISSES)
+    # An error could go either way, however one-sided the sample's are.
+    reach = _Z * np.sqrt(variance + _Z**2 * np.maximum(typical**2, 0.25) / 4)
+    centre, mean = (total + _Z**2 * typical / 2) / count, total / (size + _Z**2)
+    low, high = np.minimum(centre - reach / count, mean), np.maximum(centre + reach / count, mean)
+    return np.where(size > 0, low, -1), mean, np.where(size > 0, high, 1)
