@@ -62,7 +62,8 @@ class Questions:
 def main(arguments: Sequence[str]) -> None:
     started = time.perf_counter()
     given = take_settings(parse_flags(arguments, __doc__, {"Flags": Questions()}), Questions)
-    ask, said = Questions(**given), {k: given[k] for k in ("complete", "one_label") if k in given}
+    ask = Questions(**given)
+    said: dict[str, Any] = {k: given[k] for k in ("complete", "one_label") if k in given}
     remines = bool(ask.categories or ask.add or ask.drop or ask.reject or said)
     relabels = remines or bool(ask.checked)
     if not ask.model:
