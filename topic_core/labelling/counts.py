@@ -15,9 +15,9 @@ from topic_core.labelling.documents import Labelling
 from topic_core.labelling.verdicts import UNKNOWN
 
 _Z = 1.645  # standard errors, for 90%
-# The next error is taken to be a missed document unless the sample shows otherwise. That keeps an
-# interval open upwards where few or no checked rows have the category.
-_IMAGINED_MISSES = 1.0
+# Unless the sample shows otherwise, the next error is taken to be a missed document for the high
+# bound, and a false label for the low one. That keeps an interval open where it has few or none.
+_IMAGINED_ERRORS = 1.0
 
 
 class Counts(NamedTuple):
@@ -74,9 +74,13 @@ def error_interval(
     """
     count = np.maximum(size, 1)
     variance = np.maximum(squares - total**2 / (count + 1), 0)
-    typical = (cubes + _IMAGINED_MISSES) / (squares + _IMAGINED_MISSES)
-    # An error could go either way, however one-sided the sample's are.
-    reach = _Z * np.sqrt(variance + _Z**2 * np.maximum(typical**2, 0.25) / 4)
-    centre, mean = (total + _Z**2 * typical / 2) / count, total / (size + _Z**2)
-    low, high = np.minimum(centre - reach / count, mean), np.maximum(centre + reach / count, mean)
+
+    def bound(side: int) -> np.ndarray:
+        typical = (cubes + side * _IMAGINED_ERRORS) / (squares + _IMAGINED_ERRORS)
+        # An error could go either way, however one-sided the sample's are.
+        reach = _Z * np.sqrt(variance + _Z**2 * np.maximum(typical**2, 0.25) / 4)
+        return (total + _Z**2 * typical / 2 + side * reach) / count
+
+    mean = total / (size + _Z**2)
+    low, high = np.minimum(bound(-1), mean), np.maximum(bound(1), mean)
     return np.where(size > 0, low, -1), mean, np.where(size > 0, high, 1)
