@@ -111,6 +111,7 @@ def named_labels(labels: Sequence[str], label_values: str) -> list[str]:
         for value in entry.seeds:
             if names.setdefault(label_key(value), entry.name) != entry.name:
                 raise InputError(f"--label_values gives the label {value!r} to two categories.")
+    names = {label_key(name): name for name in names.values()} | names
     named = {
         label: "|".join(
             dict.fromkeys(names.get(label_key(v), v) for v in label.split("|") if v.strip())
