@@ -54,6 +54,7 @@ LABELLING: dict[str, Any] = {
     "classifier_penalty": 3.0,
     "confidence_scale": 1.0,
     "complete": True,
+    "one_label": True,
     "pure_enough": 1.0,
     "closeness_weight": 0.0,
 }
