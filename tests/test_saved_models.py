@@ -46,7 +46,7 @@ def test_seanmf(folder):
 def test_format_1_picks_the_categories_that_it_picked(folder, initials, tmp_path):
     cate_jax.load(folder / "cate").save(tmp_path / "again")
     for path in (folder / "cate", tmp_path / "again"):
-        assert "".join(label[0] for label in cate_jax.load(path).documents.labels) == initials
+        assert "".join(label[0] for label in cate_jax.load(path).documents.nearest) == initials
 
 
 def test_a_model_does_not_name_the_folder_that_it_was_saved_in(fitted, tmp_path):

@@ -19,7 +19,7 @@ def test_each_category_gets_its_own_terms(fitted, themed):
         assert len(set(terms)) == 10 and set(terms) <= themed.terms[name.lower()]
     assert not fitted.warnings
     assert fitted.losses[-1] < fitted.losses[0]
-    assert f"Football ({fitted.documents.sizes['Football']} documents)" in repr(fitted)
+    assert f"Football ({fitted.documents.sizes[0]} documents)" in repr(fitted)
 
 
 def test_vectors_have_unit_length_and_kappa_is_positive(fitted):

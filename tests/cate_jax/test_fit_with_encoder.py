@@ -165,11 +165,11 @@ def test_an_encoder_that_was_named_must_be_had(themed):
 
 def test_without_an_encoder_an_unknown_name_is_flagged_and_empty(fitted, themed):
     result = fitted.remine([*themed.names, "boats"])
-    assert not result.documents.sizes["boats"] and not result.topics["boats"]
+    assert not result.documents.sizes[-1] and not result.topics["boats"]
     assert "named in only 0" in result.warnings["boats"][0]
     described = fitted.remine([*themed.names, Category("boats", description="A mast and a keel")])
     assert set(described.topics["boats"]) <= themed.terms["sailing"] | {"sailing"}
-    assert described.documents.sizes["boats"] > 250
+    assert described.documents.sizes[-1] > 250
     with pytest.raises(InputError, match="With an encoder, a name need not occur"):
         fitted.remine("boats, soccer")
 

@@ -51,7 +51,7 @@ def output(corpus):
 def test_the_folder_holds_what_fit_gives(output, fitted):
     assert json.loads((output / "topics.json").read_text()) == fitted.topics
     rows = table(output / "documents.csv")
-    assert list(rows[0]) == ["row", "label", "confidence", "in_scope", "terms", "id"]
+    assert ",".join(rows[0]) == "row,label,confidence,in_scope,terms,categories,nearest,id"
     assert [row["label"] for row in rows] == ["", *fitted.documents.labels]
     assert [(row["row"], row["id"]) for row in rows[:2]] == [("0", "'=1+1"), ("1", "0")]
     words = table(output / "words.csv")
@@ -73,8 +73,9 @@ def test_a_folder_gives_ids_and_f1_says_what_it_leaves_out(output, tmp_path, cap
     flags = [f"--model={output / 'model'}", f"--corpus={tmp_path / 'in'}", "--label_column=folder"]
     apply.main([*flags, f"--output={tmp_path / 'out'}"])
     assert [row["id"] for row in table(tmp_path / "out/documents.csv")] == list(files)
-    said = capsys.readouterr().err
-    assert "the 1 of 3 labelled" in said and "label 'Football' or 'astronomy'" in said
+    said = capsys.readouterr().out
+    assert "on all 3 rows" in said and "the 1 rows whose label is one name" in said
+    assert "label 'Football' or 'astronomy'" in said
 
 
 def test_apply_repeats_the_labels_and_spares_the_model(output, corpus, tmp_path):

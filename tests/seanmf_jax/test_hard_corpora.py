@@ -9,7 +9,7 @@ import scipy.sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 import seanmf_jax
-from seanmf_jax import lmnn, model
+from seanmf_jax import lmnn
 from seanmf_jax.factorisation.restarts import TooManyTopicsError
 from seanmf_jax.matrices import sample
 from seanmf_jax.topics.trainer import fill_every_topic
@@ -110,7 +110,7 @@ def test_a_model_of_counts_predicts_from_counts_once_loaded(planted, fitted, tmp
 def test_a_large_corpus_is_sampled_and_all_of_it_labelled(planted, monkeypatch):
     monkeypatch.setattr(sample, "_PART_TOKENS", 500)
     monkeypatch.setattr("topic_core.model_inputs._PART_TOKENS", 500)
-    monkeypatch.setattr(model, "_BLOCK_WEIGHTS", 100)
+    monkeypatch.setattr("topic_core.labelling.reading._PART_TOKENS", 500)
     texts = [*planted[0], "", "rapids river1 river2"]
     result = seanmf_jax.fit(texts, 4, categories="rapids", sample_tokens=1200)
     assert re.search(r"a random 1,(19|20)\d of 3,603 words", result.describe())

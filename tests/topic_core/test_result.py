@@ -21,8 +21,8 @@ def test_frames_and_the_notebook_table_hold_the_result(result, themed):
     assert terms.strength.between(0.1, 1).all()
     counts = result.to_frame("words").set_index("term")["count"]
     assert list(terms["count"]) == list(counts[terms.term])
-    labelled = result.to_frame("documents").label.value_counts()
-    assert list(labelled[topics.topic]) == list(topics.get("labelled", topics.documents))
+    labelled = result.to_frame("documents").categories.str.split("|").explode().value_counts()
+    assert list(labelled[topics.topic]) == list(topics.documents)
     html = result._repr_html_()
     assert all(listed in html for listed in topics.terms) and "<script" not in html
 

@@ -172,7 +172,7 @@ def large(monkeypatch, corpus):
 
 
 def test_a_result_says_when_its_terms_come_from_a_sample(fitted, request):
-    assert "random" not in str(fitted)
+    assert "on a random" not in str(fitted)
     request.getfixturevalue("large")
     share = re.search(r"on a random ([\d.]+)% of it", str(fitted))
     assert 49 < float(share[1]) < 55 and any(

@@ -27,8 +27,8 @@ def test_a_document_gets_the_same_answer_alone_or_in_training(fitted, themed):
 
 def test_odd_documents_keep_their_rows(fitted):
     labelled = fitted.predict(["", "unheardof", "the " * 50_000 + "garlic oven"])
-    assert labelled.labels[0] == "" and labelled.labels[1] and labelled.labels[2] == "cooking"
-    np.testing.assert_allclose(labelled.confidence[:2], [0, 1 / 3], atol=1e-6)
+    assert labelled.labels == labelled.nearest == ["", "", "cooking"]
+    np.testing.assert_allclose(labelled.confidence[:2], [0, 0], atol=1e-6)
     assert labelled.in_scope[:2].tolist() == [0, 0] and labelled.terms[:2] == [[], []]
     assert fitted.predict([]).labels == [] and fitted.predict([""]).labels == [""]
 

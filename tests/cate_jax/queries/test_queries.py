@@ -111,7 +111,7 @@ def test_a_dropped_name_goes_and_the_others_keep_their_corrections(fitted):
     rejected = fitted.topics[first][0]
     changed = fitted.remine(reject={first: rejected}).remine(drop=second.upper())
     assert changed.names == [name for name in fitted.names if name != second]
-    assert changed.details[0].rejected == [rejected] and second not in changed.documents.sizes
+    assert changed.details[0].rejected == [rejected] and second not in changed.documents.names
     for drop, message in [("x", "no category"), (fitted.names, "No cat"), (f"{first}: y", "alone")]:
         with pytest.raises(InputError, match=message):
             fitted.remine(drop=drop)

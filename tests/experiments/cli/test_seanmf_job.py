@@ -44,7 +44,8 @@ def test_apply_gives_the_weights_of_the_run(texts, tmp_path):
 
     documents = rows(out / "documents.csv")
     assert documents == rows(tmp_path / "new" / "documents.csv")
-    assert list(documents[0])[:5] == ["row", "label", "confidence", "in_scope", "weight_first"]
+    columns = ["row", "label", "confidence", "in_scope", "categories", "nearest", "weight_first"]
+    assert list(documents[0])[:7] == columns
     assert [row["row"] for row in documents if not row["label"]] == ["1"]
     assert list(rows(out / "words.csv")[0]) == ["term", "count", "topic"]
     metrics = read_json(out / "metrics.json")

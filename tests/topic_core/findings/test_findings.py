@@ -25,9 +25,8 @@ def pets(make_view):
 def test_documents_of_an_unnamed_theme_do_not_swell_the_sizes(fitted, themed):
     for name, finding in by_name(fitted.view()).items():
         assert finding.size == pytest.approx(themed.themes.count(name.lower()), rel=0.1)
-        if finding.size < finding.labelled:
-            assert f"{finding.labelled} documents), {finding.size} of them" in repr(fitted)
-        assert finding.labelled == fitted.documents.labels.count(name)
+        assert f"{name} ({finding.size} documents)" in repr(fitted)
+        assert finding.size == sum(name in own for own in fitted.documents.categories)
         assert [themed.themes[row] for row in finding.best_rows] == [name.lower()] * 3
 
 
@@ -38,7 +37,7 @@ def test_examples_are_rich_distinct_and_in_scope(make_view):
     terms = {"cats": ["purr", "paw", "fur"], "dogs": ["bark"]}
     view = make_view(terms, texts, weights, scope)
     cats = by_name(view)["cats"]
-    assert (cats.size, cats.labelled, cats.share) == (5, 6, 5 / 7)
+    assert (cats.size, cats.share) == (5, 5 / 8)
     assert cats.best_rows == [1, 0, 3]
     doubtful = Findings(view).quotations(cats.position, cats.doubtful_rows)[0]
     assert (doubtful.row, doubtful.terms, doubtful.rival_terms) == (4, ["purr"], ["bark"])

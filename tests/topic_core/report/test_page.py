@@ -156,4 +156,5 @@ def test_a_failing_report_costs_nothing_else(corpus, tmp_path, monkeypatch, caps
     run.main(["--config=seanmf", f"--corpus={corpus}", f"--output={tmp_path}", "--num_topics=4"])
     assert "there is no report.html (ZeroDivisionError" in capsys.readouterr().err
     written = {path.name for path in tmp_path.glob("[!.]*")}
-    assert written == {"topics.json", "documents.csv", "words.csv", "metrics.json", "model"}
+    tables = {"documents.csv", "words.csv", "counts.csv", "to_check.csv"}
+    assert written == {"topics.json", "metrics.json", "model", "corpus", *tables}

@@ -72,10 +72,10 @@ def test_another_layout_of_judgements_is_refused(tmp_path, content, cause):
         read_judgements(str(tmp_path / "votes.csv"), ["oil", "gold"])
 
 
-def test_a_label_gets_a_name_only_if_all_its_values_count_as_it():
+def test_each_value_of_a_label_gets_the_name_that_it_counts_as():
     labels = ["crude", "Crude | nat-gas", "crude|ship", "", "trade", "oil|crude", "uk"]
     named = named_labels(labels, "Oil: crude | nat-gas, great britain: uk")
-    assert named == ["Oil", "Oil", "crude|ship", "", "trade", "Oil", "great britain"]
+    assert named == ["Oil", "Oil", "Oil|ship", "", "trade", "Oil", "great britain"]
     with pytest.raises(InputError, match=r"for 'gold'.*crude, nat-gas"):
         named_labels(labels, "gold: bullion")
     with pytest.raises(InputError, match="two categories"):
