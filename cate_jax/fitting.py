@@ -112,7 +112,9 @@ def fit(
         if config.check_spelling:
             refuse_slips(corpus, named)
         mentions, names = find_mentions(corpus, named), [category.name for category in named]
-        verdicts = read_verdicts(checked, checked_at_random, names, len(corpus), corpus.index)
+        verdicts = read_verdicts(
+            checked, checked_at_random, names, len(corpus), corpus.index, corpus.text
+        )
         given = None if vectors is None else given_vectors(vectors, len(corpus))
         text = _training_text(corpus, mentions, config, pretrained)
         documents = np.repeat(np.arange(len(corpus)), text.parts)

@@ -40,7 +40,9 @@ from topic_core.settings import positive
 from topic_core.text.corpus import Corpus
 from topic_core.text.tf_idf import tf_idf
 
-_LOST = "What was learned from verdicts on another file was for other names. Give them again."
+_LOST = (
+    "What was learned from verdicts on another file was for other names or seeds. Give them again."
+)
 _METHOD = "It learned word vectors from the corpus, guided by the topics' names."
 
 
@@ -241,7 +243,8 @@ class Result(Model, Predictor):  # type: ignore[override]
 
     def _view(self) -> View:
         view, notes = self._view_of(self.documents), [_METHOD, *self.space.notes]
-        return dataclasses.replace(view, corpus=self.space.corpus, notes=notes)
+        corpus, meanings = self.space.corpus, self.space.vectors_of
+        return dataclasses.replace(view, corpus=corpus, meanings=meanings, notes=notes)
 
     @property
     def _corpus(self) -> Corpus:

@@ -87,7 +87,7 @@ def main(arguments: Sequence[str]) -> None:
         result = job.load(model, ask.encoder, with_corpus=relabels)
         if relabels or ask.tree:
             inputs.recall_columns(model)
-        verdicts = inputs.verdicts(len(result.documents)) if ask.checked else {}
+        verdicts = inputs.verdicts(result) if ask.checked else {}
 
     outputs = None
     if remines:

@@ -84,7 +84,14 @@ def fit(
         if config.num_topics == "auto"
         else int(config.num_topics)
     )
-    read_verdicts(checked, checked_at_random, _topic_names(names, most), len(corpus), corpus.index)
+    read_verdicts(
+        checked,
+        checked_at_random,
+        _topic_names(names, most),
+        len(corpus),
+        corpus.index,
+        corpus.text,
+    )
 
     new_list = near_duplicate_test(vocabulary, term_ids)
     spelled = [vocabulary.terms[index] for index in term_ids]

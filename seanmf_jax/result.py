@@ -34,6 +34,7 @@ from topic_core.text.corpus import Corpus
 from topic_core.text.new_documents import encode, in_vocabulary
 from topic_core.text.tf_idf import tf_idf
 
+_LEAST_SAME = 0.7  # the share of its own texts that a model must label as it did before
 _NO_DOCUMENTS = "This model was saved without its documents' labels. predict(texts) gives them."
 
 
@@ -132,8 +133,9 @@ class Result(Model, Predictor):
         documents = self.findings.view.documents
         warnings, width, lines = self.warnings, max(map(len, self.names)), []
         sizes = describe_sizes(documents, noun="")
+        room = max(9, *map(len, sizes))
         for (name, terms), size in zip(self.topics.items(), sizes, strict=True):
-            lines.append(f"{name:>{width}} {size:>9}  {', '.join(terms)}")
+            lines.append(f"{name:>{width}} {size:>{room}}  {', '.join(terms)}")
             lines += [indented(f"! {warning}", width + 12) for warning in warnings.get(name, ())]
         return "\n".join(lines + self.notes + count_notes(documents))
 
@@ -258,6 +260,9 @@ def load(folder: str | os.PathLike[str], texts: ModelInput | None = None) -> Res
         return Result(**fields, saved=outcome)
     read = in_vocabulary if isinstance(texts, Corpus) else encode
     corpus = read(texts, fields["vocabulary"])  # type: ignore[arg-type]
+    result = Result(**fields, corpus=corpus)
     if outcome:
         check_column("texts", range(len(corpus)), len(outcome.documents))
-    return Result(**fields, corpus=corpus)
+        if np.mean(result.documents.topic == outcome.documents.topic) < _LEAST_SAME:
+            raise InputError("These are not the texts that the model was fitted on, in that order.")
+    return result

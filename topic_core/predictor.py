@@ -86,7 +86,9 @@ class Predictor(TopicResult):
         """
         corpus = self._corpus
         ids = corpus.index if ids is None else ids
-        verdicts = read_verdicts(checked, checked_at_random, list(self.topics), len(corpus), ids)
+        verdicts = read_verdicts(
+            checked, checked_at_random, list(self.topics), len(corpus), ids, corpus.text
+        )
         return self.with_verdicts(
             self.review.verdicts.updated(verdicts) if self.review else verdicts
         )
@@ -121,19 +123,23 @@ class Predictor(TopicResult):
         parts = list(new_corpora(texts, None, self.columns, self.vocabulary))
         starts, index = offsets_of(np.array(list(map(len, parts)))), pandas_index(texts)
         ids = index if ids is None else ids
-        verdicts = read_verdicts(checked, checked_at_random, list(self.topics), starts[-1], ids)
+
+        def text(row: int) -> str:
+            part = np.searchsorted(starts, row, "right") - 1
+            return parts[part].text(row - starts[part])
+
+        names = list(self.topics)
+        verdicts = read_verdicts(checked, checked_at_random, names, starts[-1], ids, text)
         vectors = self._new_vectors(None, lambda: starts[-1], progress)
         reading = Reading.joined([r for part in parts for r in self._readings(part, vectors)])
         sample = np.concatenate(
             [at + threshold_rows(p) for at, p in zip(starts, parts, strict=False)]
         )
         decision, review = self._learn(reading.take, sample, verdicts, self.decision)
-        labelled = self._explained(
-            label(reading, decision, list(self.topics), self.config), reading
-        )
+        labelled = self._explained(label(reading, decision, names, self.config), reading)
         # The corpus's rows keep their verdicts, but their errors are no longer this model's.
         stale = self.review and self.review._replace(unseen=np.nan * self.review.unseen)
-        learned = self._changed(decision=decision, review=stale, saved_shares=self.corpus_shares)
+        learned = self._changed(decision=decision, review=stale)
         return learned, dataclasses.replace(with_verdicts(labelled, review), index=index)
 
     def view_of(self, documents: Labelling, texts: Sequence[str | None]) -> View:

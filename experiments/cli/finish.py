@@ -92,7 +92,8 @@ def _with_tables(outputs: Outputs, view: View, inputs: Inputs) -> Outputs:
     """Add the counts and the rows to check."""
     counts = count_table(view.documents, inputs.groups)
     if outputs.corpus_shares is not None:
-        before = np.resize(outputs.corpus_shares, len(counts["share"]))
+        before = np.full(len(counts["share"]), np.nan)  # the model knows nothing of these groups
+        before[: len(outputs.corpus_shares)] = outputs.corpus_shares
         counts |= {"model_share": before, "change": counts["share"] - before}
     rows, ids = suggestion_table(view, _SUGGESTED), inputs.ids
     rows = {"row": rows["row"], **({"id": [ids[row] for row in rows["row"]]} if ids else {})} | rows

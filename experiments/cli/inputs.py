@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import topic_core
 from experiments.cli.options import FileOptions, RunOptions
@@ -13,6 +13,9 @@ from experiments.cli.saved_columns import saved_columns
 from experiments.datasets import load_dataset
 from topic_core import InputError, Timer
 from topic_core.paths import user_path
+
+if TYPE_CHECKING:
+    from topic_core.result import TopicResult
 
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".md", ".xlsx", ".xls", ".ods")
 
@@ -110,10 +113,10 @@ class Inputs:
         self.was_read = True
         return documents
 
-    def verdicts(self, documents: int | None = None) -> dict[str, Any]:
+    def verdicts(self, saved: "TopicResult | None" = None) -> dict[str, Any]:
         """Return the keywords that give a model the checked rows, or none.
 
-        `documents` is the size of a saved model's corpus, where no other is read.
+        They are on the corpus of a `saved` model, where no other is read.
         """
         files = self.files
         if not (files.checked or files.checked_column):
@@ -121,9 +124,10 @@ class Inputs:
 
         from topic_core.labelling.verdict_sources import verdict_cells
 
-        documents = len(self.documents.texts) if documents is None else documents
+        documents = len(saved.documents if saved else self.documents.texts)
+        text = saved.view().text if saved else self.documents.texts.__getitem__
         given = files.checked or self.documents.columns[files.checked_column]
-        cells = verdict_cells(given, documents, self.ids)
+        cells = verdict_cells(given, documents, self.ids, text)
         return {"checked": cells, "checked_at_random": files.checked_at_random}
 
     def rename_labels(self, names: Mapping[str, str]) -> None:

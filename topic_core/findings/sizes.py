@@ -32,20 +32,24 @@ def count_notes(documents: Labelling) -> list[str]:
     if several := np.count_nonzero(np.diff(documents.applies.indptr) > 1):
         notes.append(f"{several:,} have more than one, and count for each.")
     notes = [" ".join(notes)] if notes else []
-    if review is None:
+    if review is None or np.isnan(review.unseen).all():
         return [*notes, UNCHECKED]
     sampled = review.verdicts.random_sample(documents.has_words) & np.isfinite(review.unseen).any(1)
     intervals = (
         f"Estimates and 90% intervals rest on the {sampled.sum():,} that were drawn at random."
     )
-    return [*notes, review.summary, intervals if sampled.any() else UNCHECKED]
+    hard = " Rows that were picked to teach are hard ones, so that understates the rest."
+    summary = review.summary + hard * bool(sampled.any() and not sampled.all())
+    return [*notes, summary, intervals if sampled.any() else UNCHECKED]
 
 
 def describe_new(view: View, corpus_shares: Sequence[float] | None) -> str:
     """Lay out the topics' sizes in new documents, beside their shares of the model's own corpus."""
     documents, lines = view.documents, [view.notice] if view.notice else []
+    estimates = count_labels(documents).estimate[0]
+    counts = np.where(np.isnan(estimates), documents.sizes, estimates)
     for index, (topic, size) in enumerate(zip(view.topics, describe_sizes(documents), strict=True)):
-        share = percent(documents.sizes[index] / max(len(documents), 1))
+        share = percent(counts[index] / max(len(documents), 1))
         before = (
             f", against {percent(corpus_shares[index])} of the model's corpus"
             if corpus_shares

@@ -59,8 +59,8 @@ def _informative(view: View, pool: np.ndarray, count: int) -> Int[np.ndarray, "c
     frequencies = document_frequencies(counts)
     used = np.flatnonzero(frequencies)
     terms = tf_idf(counts, inverse_frequencies(frequencies, len(pool), smoothing=1))[:, used]
-    vectors = unit_rows(terms @ view.vectors(used))
-    vectors = unit_rows(vectors - vectors.mean(0))
+    parts = unit_rows(terms @ view.vectors(used)), view.meanings(corpus, pool)
+    vectors = unit_rows(np.hstack([unit_rows(part - part.mean(0)) for part in parts]))
     chance, nearest = view.weigh(pool, corpus).max(1), documents.topic[pool]
     doubt = (chance * (1 - chance)) ** 2 + 1e-9
     doubt /= np.bincount(nearest, doubt)[nearest]

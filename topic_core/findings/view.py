@@ -9,6 +9,7 @@ from jaxtyping import Float
 
 from topic_core.columns import cell_at, check_column
 from topic_core.labelling.documents import Labelling
+from topic_core.labelling.reading import Vectors, no_vectors
 from topic_core.text.corpus import Corpus
 from topic_core.text.new_documents import encode
 from topic_core.text.vocabulary import Vocabulary
@@ -86,6 +87,7 @@ class View:
     scoped: bool  # whether the model also labels documents that it takes to be about no topic
     # Given some rows and `take(rows)`, their weight for each topic.
     weigh: Callable[[np.ndarray, Corpus], Float[np.ndarray, "row topic"]]
+    meanings: Vectors = no_vectors  # the encoder's, of those documents, if they are at hand
     corpus: Corpus | None = None  # of those documents, if it is at hand
     texts: Sequence[str | None] | None = None
     notice: str = ""  # what a reader must know before anything else

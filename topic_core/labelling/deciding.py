@@ -25,7 +25,7 @@ from topic_core.metrics import label_set_scores
 from topic_core.text.corpus import Corpus
 
 FURTHER = 0.35  # under a half, since a label that is right so often still raises F1
-_THRESHOLD_RANGE = (0.25, 0.5)
+_THRESHOLD_RANGE = (0.15, 0.5)
 _SAMPLE_TOKENS = 2**21
 
 

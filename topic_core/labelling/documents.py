@@ -27,7 +27,8 @@ class Review(NamedTuple):
     def summary(self) -> str:
         after = self.scores.get("after")
         tested = "" if after is None else f", and {after:.2f} after, by cross-validation"
-        learned = f"Learned from {len(self.unseen):,} checked rows."
+        count = len(self.unseen)
+        learned = f"Learned from {count:,} checked row{'s' * (count != 1)}."
         return f"{learned} F1 on them was {self.scores['before']:.2f} before{tested}."
 
 

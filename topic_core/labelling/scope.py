@@ -54,28 +54,23 @@ def estimate_scope(
     # A category's core is its documents that are clearly near its name.
     core = labels * np.maximum(around, 0) ** 2
     core /= core.sum(0) + 1e-6
-
-    def beside_core(table: _Table) -> Float[np.ndarray, "document"]:
-        return at_label(table / (core * table).sum(0).clip(_LEAST_CORE)).clip(-1, 2)
+    beside_core = at_label(near / (core * near).sum(0).clip(_LEAST_CORE)).clip(-1, 2)
 
     mentioned = at_label(signals.mentions / (signals.mentions + 1))
     lacks_name = 1 - np.minimum(signals.anchors, 1)
-    coverage = expit(
-        -3.06
-        + 1.09 * -np.log(1.01 - _explained(core, unit_rows(spread(vectors))))
-        + 6.85 * beside_core(corpus_around).mean()
-        - 8.08 * at_label(vectors @ unit_rows(core.T @ vectors).T).mean()
-        + 8.24 * mentioned.mean()
-    )
+    named = signals.mentions > 0
+    explained = -np.log(1.01 - _explained(core, unit_rows(spread(vectors))))
+    # Where neighbours agree closely, even a small part of the corpus stands out as a main theme.
+    agreement = np.mean(near * (graph @ near))
+    coverage = expit(0.84 + 1.97 * explained + 6.76 * named.any(1).mean() - 6.26 * agreement)
     lacks_subject = burstiness(signals.mentions, signals.lengths) * lacks_name
     rank = at_label(0.6 * encoder_around + 0.55 * corpus_around + 0.3 * near - 3 * lacks_subject)
     by_meaning = with_mean(rank + 0.6 * mentioned, np.clip(coverage, _LEAST_COVERED, _MOST_COVERED))
 
-    named = signals.mentions > 0
     by_mentions = expit(
         -4.01
         + 0.55 * at_label(np.sqrt(signals.anchors))
-        + 2.46 * beside_core(near)
+        + 2.46 * beside_core
         + 6.87 * named.any(1).mean()
         # A name that a large part of the corpus uses goes without saying in much of the rest.
         + 8.73 * at_label(named.mean(0) * lacks_name)

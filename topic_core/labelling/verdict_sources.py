@@ -1,8 +1,9 @@
 """Find the row that each verdict is about: in a file, a table, a mapping or a column."""
 
+import difflib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,21 +19,26 @@ from topic_core.reading.headers import column_key
 from topic_core.reading.workbooks import cell_text
 
 Checked: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
+TextOf: TypeAlias = Callable[[int], str | None]
 
 _COLUMN = "categories"
 _KEYS = ("row", "id")
+_OPENING, _LEAST_ALIKE = 60, 0.7  # letters, and the share of them that two copies have in common
 
 
-def verdict_cells(checked: Any, documents: int, ids: Sequence[Any] | None = None) -> dict[int, Any]:
+def verdict_cells(
+    checked: Any, documents: int, ids: Sequence[Any] | None = None, text: TextOf | None = None
+) -> dict[int, Any]:
     """Return each checked row's verdict as it was written.
 
-    `ids` are what the documents are called: a pandas index, or a column of the corpus.
+    `ids` are what the documents are called: a pandas index, or a column of the corpus. `text`
+    gives a row's text, which a table that quotes it must agree with.
     """
     if isinstance(checked, str | os.PathLike):
-        cells = _from_table(_read_table(user_path(checked)), documents, ids, str(checked))
+        cells = _from_table(_read_table(user_path(checked)), documents, ids, text, str(checked))
     elif hasattr(checked, "columns"):
         table = {column_key(str(name)): checked[name].tolist() for name in checked.columns}
-        cells = _from_table(table, documents, ids, "The table of verdicts")
+        cells = _from_table(table, documents, ids, text, "The table of verdicts")
     elif (
         hasattr(checked, "iloc")
         and ids is not None
@@ -56,22 +62,34 @@ def verdict_cells(checked: Any, documents: int, ids: Sequence[Any] | None = None
 
 
 def _read_table(path: Path) -> dict[str, Sequence[str]]:
-    read = read_file(path, _COLUMN, (), None, optional=_KEYS)
+    read = read_file(path, _COLUMN, (), None, optional=(*_KEYS, "text", "in_scope"))
     return {_COLUMN: read.texts, **read.columns}
 
 
 def _from_table(
-    table: Mapping[str, Sequence[Any]], documents: int, ids: Sequence[Any] | None, subject: str
+    table: Mapping[str, Sequence[Any]],
+    documents: int,
+    ids: Sequence[Any] | None,
+    text: TextOf | None,
+    subject: str,
 ) -> dict[int, Any]:
     """Where a table has both `row` and `id`, they must agree, as it may be of another file."""
     if _COLUMN not in table or not table.keys() & set(_KEYS):
         raise InputError(f"{subject} needs the columns 'row' or 'id', and '{_COLUMN}'.")
+    if "in_scope" in table:
+        raise InputError(
+            f"{subject} has the column 'in_scope', so it holds a model's own labels. Copy only the "
+            f"rows that a person checked, with the columns 'row' and '{_COLUMN}'."
+        )
     if "row" not in table and ids is None:
         raise InputError(f"{subject} goes by 'id', but the corpus has no ids. Give --id_column.")
     filled = [at for at, cell in enumerate(table[_COLUMN]) if not is_unchecked(cell)]
     keys = {name: [table[name][at] for at in filled] for name in _KEYS if name in table}
     rows = _by_number(keys["row"], documents) if "row" in keys else _by_id(keys["id"], ids)
-    if "id" in keys and ids is not None:
+    if text and "text" in table:
+        _require_same_texts(rows, [table["text"][at] for at in filled], text, subject)
+    # A pandas column that has no ids is numbered by its rows.
+    if "id" in keys and ids is not None and type(ids).__name__ != "RangeIndex":
         for row, key in zip(rows, keys["id"], strict=True):
             if not is_unchecked(key) and _id_key(key) != (actual := _id_key(cell_at(ids, row))):
                 raise InputError(
@@ -79,6 +97,28 @@ def _from_table(
                     "there. Leave out the column 'row' if the corpus is in another order."
                 )
     return _once_each(rows, [table[_COLUMN][at] for at in filled])
+
+
+def _require_same_texts(
+    rows: Sequence[int], quotes: Sequence[Any], text: TextOf, subject: str
+) -> None:
+    """A few may differ, as a spreadsheet or a person may have changed them."""
+
+    def opening(written: Any) -> str:
+        return "".join(filter(str.isalpha, cell_text(written)[:1000].casefold()))[:_OPENING]
+
+    quoted = [(row, quote) for row, quote in zip(rows, quotes, strict=True) if opening(quote)][:100]
+    other = [
+        (row, quote)
+        for row, quote in quoted
+        if difflib.SequenceMatcher(None, opening(quote), opening(text(row))).ratio() < _LEAST_ALIKE
+    ]
+    if 2 * len(other) > len(quoted):
+        row, quote = other[0]
+        raise InputError(
+            f"{subject} is about other texts. It quotes row {row} as {quote[:50]!r}, but the "
+            f"corpus has {cell_text(text(row))[:50]!r} there."
+        )
 
 
 def _by_number(keys: Sequence[Any], documents: int) -> list[int]:
@@ -120,11 +160,16 @@ def _once_each(rows: Sequence[int], verdicts: Sequence[Any]) -> dict[int, Any]:
 
 
 def read_verdicts(
-    checked: Checked | None, at_random: bool, names: Sequence[str], documents: int, ids: Any = None
+    checked: Checked | None,
+    at_random: bool,
+    names: Sequence[str],
+    documents: int,
+    ids: Any = None,
+    text: TextOf | None = None,
 ) -> Verdicts:
     """Return the verdicts that a user gave as `checked=`, if any."""
     if checked is None:
         if at_random:
             raise InputError("checked_at_random says how the checked rows were drawn. Give some.")
         return Verdicts.empty(len(names))
-    return parse_verdicts(verdict_cells(checked, documents, ids), names, at_random)
+    return parse_verdicts(verdict_cells(checked, documents, ids, text), names, at_random)

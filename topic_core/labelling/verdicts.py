@@ -67,6 +67,10 @@ def parse_verdicts(cells: Mapping[int, Any], names: Sequence[str], at_random: bo
     values = np.zeros((len(rows), len(names)), np.int8)
     for verdict, row in zip(values, rows, strict=True):
         verdict[_categories(cells[row], places, f"The verdict on row {row}", names)] = 1
+    # A person who writes only names has not looked at the unnamed topics beside them.
+    unnamed = np.array([name == str(place) for place, name in enumerate(names)])
+    if not unnamed.all() and not values[:, unnamed].any():
+        values[:, unnamed] = UNKNOWN
     return Verdicts(np.array(rows, np.int64), values, np.full(len(rows), at_random))
 
 
@@ -95,7 +99,7 @@ def _categories(
             for part in parts
             for p in (re.split(r"[;,\n]", part) if place(part) is None else [part])
         ]
-    parts = [part.strip() for part in parts if part.strip()]
+    parts = [part.strip() for part in parts if part.strip()] or [cell] * isinstance(cell, str)
     if [label_key(part) for part in parts] == [NONE] and NONE not in places:
         return []
     for part in parts:
