@@ -24,6 +24,12 @@ def table(path):
     return pd.read_csv(path, dtype={"group": str}, keep_default_na=False)
 
 
+def named(folder):
+    """Return the documents' categories without unnamed topics, which no verdict here is about."""
+    cells = table(folder / "documents.csv").categories
+    return cells.map(lambda cell: "|".join(name for name in cell.split("|") if name in NAMES))
+
+
 def metrics(folder):
     return json.loads((folder / "metrics.json").read_text(encoding="utf-8"))
 
@@ -111,14 +117,14 @@ def test_ask_learns_from_the_suggested_rows(first, corpus, tmp_path):
     rows.assign(categories=list(truth[rows.row])).to_csv(tmp_path / "done.csv", index=False)
     out = tmp_path / "out"
     printed = call(ask, out, f"--model={folder / 'model'}", f"--checked={tmp_path / 'done.csv'}")
-    assert list(table(out / "documents.csv").categories[rows.row]) == list(truth[rows.row])
+    assert list(named(out)[rows.row]) == list(truth[rows.row])
     assert_counts_are_tallies(out, corpus)
     found = metrics(out)
     assert found["checked"]["rows"] == 100
     assert (rows.drawn == "at random").sum() <= found["checked"]["at_random"] < 100
     assert found["scores"]["f1"] > metrics(folder)["scores"]["f1"]
     assert "on all 1,250 unchecked rows" in printed and "90% intervals" in printed
-    football = table(out / "counts.csv").iloc[0]
+    football = pd.read_csv(out / "counts.csv").iloc[0]
     assert football.low <= (truth == "football").sum() <= football.high
     assert set(table(out / "to_check.csv").row).isdisjoint(rows.row)
 
@@ -148,7 +154,9 @@ def later(themed, tmp_path_factory):
 def test_apply_gives_the_change_against_the_models_corpus(first, later, tmp_path):
     call(apply, tmp_path, f"--model={first[0] / 'model'}", f"--corpus={later}", *COLUMNS)
     assert_counts_are_tallies(tmp_path, later)
-    counts = table(tmp_path / "counts.csv")
+    counts = pd.read_csv(tmp_path / "counts.csv")
+    assert counts.change.notna().equals(counts.group.isna())
+    counts = counts[counts.group.isna()]
     before = table(first[0] / "counts.csv").query("group == ''").set_index("category").share
     np.testing.assert_allclose(counts.model_share, before[counts.category], atol=1e-3)
     np.testing.assert_allclose(counts.change, counts.share - counts.model_share, atol=1e-3)
@@ -159,12 +167,12 @@ def test_apply_gives_the_change_against_the_models_corpus(first, later, tmp_path
 def test_apply_learns_from_verdicts_and_saves_what_it_learned(first, later, tmp_path):
     flags = [f"--corpus={later}", "--checked_column=verdict", "--checked_at_random", *COLUMNS]
     call(apply, tmp_path / "a", f"--model={first[0] / 'model'}", *flags)
-    given, truth = table(tmp_path / "a/documents.csv").categories, table(later).truth
+    given, truth = named(tmp_path / "a"), table(later).truth
     assert (given == truth)[:150].all() and (given == truth).mean() > 0.95
-    football = table(tmp_path / "a/counts.csv").iloc[0]
+    football = pd.read_csv(tmp_path / "a/counts.csv").iloc[0]
     assert football.low <= (truth == "football").sum() <= football.high
     call(apply, tmp_path / "b", f"--model={tmp_path / 'a/model'}", f"--corpus={later}", *COLUMNS)
-    assert (table(tmp_path / "b/documents.csv").categories == given)[150:].all()
+    assert (named(tmp_path / "b") == given)[150:].all()
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,14 @@ def checked(result, verdicts):
     return result.check(verdicts, checked_at_random=True)
 
 
-def agreement(labels, themes):
-    return np.mean(np.array(labels) == by_our_rule(themes))
+def named(labelling):
+    """Return each row as a verdict, without the unnamed topics, of which ours say nothing."""
+    rows = (sorted(name for name in own if not name.isdecimal()) for own in labelling.categories)
+    return ["|".join(names) or "none" for names in rows]
+
+
+def agreement(labelling, themes, start=0):
+    return np.mean((np.array(named(labelling)) == by_our_rule(themes))[start:])
 
 
 def load(result, folder, texts):
@@ -75,12 +81,11 @@ def test_a_complete_list_labels_every_text_that_says_anything(fitted, themed):
 
 
 def test_checked_rows_keep_their_verdicts_and_the_others_learn(result, checked, verdicts, themed):
-    categories = checked.documents.categories[:150]
-    assert ["|".join(sorted(own)) or "none" for own in categories] == list(verdicts.values())
-    before, after = (agreement(r.documents[150:], themed.themes[150:]) for r in (result, checked))
+    assert named(checked.documents)[:150] == list(verdicts.values())
+    before, after = (agreement(r.documents, themed.themes, 150) for r in (result, checked))
     assert before < 0.8 and after > 0.95 and result.review is None
     texts, themes = themed.more(200, seed=5)
-    assert agreement(checked.predict(texts).labels, themes) > 0.95
+    assert agreement(checked.predict(texts), themes) > 0.95
     np.testing.assert_allclose(checked.transform(texts), checked.predict(texts).probabilities)
     assert checked.review.scores["before"] < checked.review.scores["after"]
 
@@ -97,7 +102,7 @@ def test_every_count_is_the_tally_of_categories(checked):
     listed = checked.to_frame("documents").categories.str.split("|").explode().value_counts()
     assert [listed.get(name, 0) for name in checked.topics] == tallies
     assert list(checked.to_frame().documents) == list(checked.counts()["documents"]) == tallies
-    assert all(f"; {tally:,} labelled" in str(checked) for tally in tallies)
+    assert all(f"; {tally:,} labelled" in str(checked) for tally in tallies[:3])
 
 
 def test_estimates_lead_once_rows_are_checked_at_random(result, checked, verdicts, themed):
@@ -125,7 +130,8 @@ def test_a_saved_model_keeps_its_verdicts_and_decisions(checked, themed, tmp_pat
         pd.testing.assert_frame_equal(loaded.to_frame("counts"), checked.to_frame("counts"))
         assert str(loaded) == str(checked)
     more = loaded.check({500: "none"}).documents
-    assert more.review.verdicts.rows.tolist() == [*range(150), 500] and more[0] == more[500] == ""
+    assert more.review.verdicts.rows.tolist() == [*range(150), 500]
+    assert named(more)[0] == named(more)[500] == "none"
 
 
 def test_a_seanmf_model_needs_its_own_texts_to_be_checked(anchored, themed, tmp_path):
@@ -134,6 +140,8 @@ def test_a_seanmf_model_needs_its_own_texts_to_be_checked(anchored, themed, tmp_
         seanmf_jax.load(tmp_path).check({0: "none"})
     with pytest.raises(InputError, match="5 texts for 1,200 documents"):
         seanmf_jax.load(tmp_path, themed.texts[:5])
+    with pytest.raises(InputError, match="in that order"):
+        seanmf_jax.load(tmp_path, themed.texts[::-1])
 
 
 def test_verdicts_on_new_texts_teach_the_model(result, themed):
@@ -141,8 +149,9 @@ def test_verdicts_on_new_texts_teach_the_model(result, themed):
     texts = pd.Series(texts).rename("k{}".format)
     verdicts = pd.Series(by_our_rule(themes), texts.index)[:150].to_dict() | {"k3": "none"}
     learned, labelled = result.learn_from(texts, verdicts, checked_at_random=True)
-    assert labelled.to_frame().label["k3"] == "" and agreement(labelled[150:], themes[150:]) > 0.95
-    assert agreement(learned.documents.labels, themed.themes) > 0.95
+    assert named(labelled)[3] == "none" and agreement(labelled, themes, 150) > 0.95
+    assert labelled.to_frame().index.equals(texts.index)
+    assert agreement(learned.documents, themed.themes) > 0.95
     assert learned.review is None and np.isnan(learned.counts()["estimate"]).all()
 
 

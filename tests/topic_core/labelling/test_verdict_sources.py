@@ -66,12 +66,21 @@ def table(**columns):
         (table(id=["a", "c"]), None, "the corpus has no ids"),
         (table(row=[0, 1], id=["a", "c"]), IDS, "gives row 1 the id 'c', but the corpus has '=b'"),
         (table(row=[2, 2]), None, "Row 2 has two verdicts"),
+        (table(row=[0, 1], in_scope=[1, 1]), None, "a model's own labels"),
         ("absent.csv", None, "does not exist"),
     ],
 )
 def test_a_mistake_gets_a_message(checked, ids, message):
     with pytest.raises(InputError, match=message):
         read(checked, ids)
+
+
+def test_a_table_that_quotes_other_texts_is_refused():
+    texts = ["the soup was cold", "rude staff", "nowhere to park", ""]
+    quoting = table(row=[0, 1], text=["The soup was cold!", "Rude staff."])
+    assert len(read_verdicts(quoting, False, NAMES, 4, text=texts.__getitem__).rows) == 2
+    with pytest.raises(InputError, match=r"other texts.*row 1 as 'The soup.*'rude staff'"):
+        read_verdicts(quoting.assign(row=[1, 2]), False, NAMES, 4, text=texts.__getitem__)
 
 
 def test_a_random_sample_needs_verdicts():

@@ -32,7 +32,7 @@ def on_rows(rows, at_random=False):
 def test_a_verdict_is_read_however_it_is_written(cell, places):
     verdicts = parse_verdicts({7: cell}, NAMES, False)
     assert verdicts.rows.tolist() == [7]
-    assert np.flatnonzero(verdicts.values[0]).tolist() == places
+    assert np.flatnonzero(verdicts.values[0] == 1).tolist() == places
 
 
 def test_blank_cells_are_unchecked_and_rows_are_in_order():
@@ -40,12 +40,22 @@ def test_blank_cells_are_unchecked_and_rows_are_in_order():
     assert parse_verdicts(cells, NAMES, False).rows.tolist() == [4, 9]
 
 
+def test_verdicts_that_give_only_names_say_nothing_of_unnamed_topics():
+    def of_unnamed(cells, names=NAMES):
+        return parse_verdicts(dict(enumerate(cells)), names, False).values[:, -1].tolist()
+
+    assert of_unnamed(["food", "none"]) == [UNKNOWN, UNKNOWN]
+    assert of_unnamed(["food", "none", "3"]) == [0, 0, 1]
+    assert of_unnamed(["none"], ["0", "1"]) == [0]
+
+
 def test_a_category_may_be_called_none():
     assert parse_verdicts({0: "none"}, ["some", "None"], False).values.tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize(
-    ("cell", "stray"), [("fod", "fod"), ("food|drink", "drink"), ("none|food", "none"), (4, "4")]
+    ("cell", "stray"),
+    [("fod", "fod"), ("food|drink", "drink"), ("none|food", "none"), ("|", r"\|"), (4, "4")],
 )
 def test_an_unknown_category_is_named_beside_the_known_ones(cell, stray):
     with pytest.raises(InputError, match=f"row 7 names no category: '{stray}'.*Food, wait time"):
