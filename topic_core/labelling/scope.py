@@ -20,6 +20,7 @@ from topic_core.labelling.settings import LabelSettings
 
 _MOST_COVERED = 0.985  # even a complete list leaves out some texts that say nothing
 _LEAST_COVERED = 0.005
+_OPPOSITE, _OPPOSITE_WIDTH = -0.1, 0.03  # cosines
 _LEAST_CORE = 0.3  # standard deviations, so that a name without a core divides by no zero
 
 _Table = Float[np.ndarray, "document category"]
@@ -59,13 +60,19 @@ def estimate_scope(
     mentioned = at_label(signals.mentions / (signals.mentions + 1))
     lacks_name = 1 - np.minimum(signals.anchors, 1)
     named = signals.mentions > 0
-    explained = -np.log(1.01 - _explained(core, unit_rows(spread(vectors))))
+    themes = unit_rows(spread(vectors))
+    centres = unit_rows(core.T @ themes)
+    explained = -np.log(1.01 - _explained(centres, themes))
     # Where neighbours agree closely, even a small part of the corpus stands out as a main theme.
     agreement = np.mean(near * (graph @ near))
     coverage = expit(0.84 + 1.97 * explained + 6.76 * named.any(1).mean() - 6.26 * agreement)
     lacks_subject = burstiness(signals.mentions, signals.lengths) * lacks_name
     rank = at_label(0.6 * encoder_around + 0.55 * corpus_around + 0.3 * near - 3 * lacks_subject)
-    by_meaning = with_mean(rank + 0.6 * mentioned, np.clip(coverage, _LEAST_COVERED, _MOST_COVERED))
+    # A part of the corpus that lies opposite its category is a theme of its own, with no name.
+    opposite = expit((_OPPOSITE - at_label(themes @ centres.T)) / _OPPOSITE_WIDTH)
+    possible = 1 - np.clip(agreement, 0, 0.99) * opposite
+    coverage = np.clip(coverage, _LEAST_COVERED, _MOST_COVERED * possible.mean())
+    by_meaning = possible * with_mean(rank + 0.6 * mentioned + np.log(possible), coverage)
 
     by_mentions = expit(
         -4.01
@@ -90,11 +97,13 @@ def _standard(table: _Table) -> _Table:
     return (table - table.mean(0)) / (table.std(0) + 1e-9)
 
 
-def _explained(core: _Table, vectors: Float[np.ndarray, "document dim"]) -> float:
+def _explained(
+    centres: Float[np.ndarray, "category dim"], vectors: Float[np.ndarray, "document dim"]
+) -> float:
     """Return the variance along the cores' centres, over the most that so many directions can have.
 
     That is near 1 where the categories are the corpus's main themes.
     """
-    gram, centres = (vectors.T @ vectors).astype(float), unit_rows(core.T @ vectors)
+    gram = (vectors.T @ vectors).astype(float)
     along = np.trace(np.linalg.pinv(centres @ centres.T, 1e-5) @ centres @ gram @ centres.T)
     return min(along / (np.linalg.eigvalsh(gram)[::-1][: len(centres)].sum() + 1e-9), 1)
