@@ -13,7 +13,7 @@ from topic_core.findings.wording import clip
 from topic_core.labelling.verdicts import NONE, drawing_order
 from topic_core.text.tf_idf import document_frequencies, inverse_frequencies, tf_idf
 
-_RANDOM_SHARE = 0.3
+_RANDOM_SHARE = 0.5
 _POOL_ROWS, _POOL_TOKENS = 3000, 600_000
 _TEXT_LENGTH = 2000  # characters
 

@@ -84,7 +84,7 @@ class View:
     leanings: Callable[[np.ndarray], Float[np.ndarray, "id topic"]]  # their pull to each topic
 
     documents: Labelling  # its names are those of `topics`
-    scoped: bool  # whether the model also labels documents that it takes to be about no topic
+    scoped: bool  # whether the weights are chances, and not shares of a document
     # Given some rows and `take(rows)`, their weight for each topic.
     weigh: Callable[[np.ndarray, Corpus], Float[np.ndarray, "row topic"]]
     meanings: Vectors = no_vectors  # the encoder's, of those documents, if they are at hand

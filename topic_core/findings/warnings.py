@@ -27,6 +27,7 @@ _MOST_FOREIGN = 0.3  # and twice as much as of all topics' documents
 _REMEDIES = {
     "repeated text": "If that text is not about it, check one such row as none.",
     "language": "Run each language by itself, or check some of those rows.",
+    "unsure": "Do not trust its count until some rows are checked.",
     "miscount": "Report the estimate and not the tally.",
 }
 
@@ -59,6 +60,7 @@ def find_warnings(view: View, topics: Sequence[Evidence]) -> list[list[TopicWarn
             for kind, reason in (
                 *_signs(view, topic, narrow, contested, covered),
                 *_takeovers(topic, languages),
+                *(_unsure(view, index) if np.isnan(counts[1][0, index]) else ()),
                 *_miscount(*(column[0, index] for column in counts)),
             )
         ]
@@ -77,6 +79,14 @@ def _takeovers(topic: Evidence, everywhere: Counter[str]) -> Iterator[tuple[str,
         if count >= _LEAST_COPIES and count / sampled >= max(_MOST_FOREIGN, 2 * usual):
             share = f"About {percent(count / sampled)} of its documents are in the language"
             yield "language", f"{share} “{code}”, against {percent(usual)} of all labelled ones."
+
+
+def _unsure(view: View, index: int) -> Iterator[tuple[str, str]]:
+    applies = view.documents.applies
+    chances = applies.data[applies.indices == index]
+    if view.scoped and len(chances) >= ENOUGH_SAMPLED and np.median(chances) < 0.5:
+        share = percent(np.mean(chances < 0.5))
+        yield "unsure", f"For {share} of its documents, the chance that it applies is under a half."
 
 
 def _miscount(tally: int, estimate: float, low: float, high: float) -> Iterator[tuple[str, str]]:

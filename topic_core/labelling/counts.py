@@ -2,7 +2,8 @@
 
 The estimate is the checked rows' verdicts, plus the model's chances for the other rows, plus its
 mean error on the randomly checked ones for each of those (prediction-powered inference;
-Angelopoulos et al., 2023). That is right on average however wrong the model is.
+Angelopoulos et al., 2023). The interval holds however wrong the model is. Within it, the estimate
+stays near the model for a category of which the sample has few documents.
 """
 
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _Z = 1.645  # standard errors, for 90%
 # Unless the sample shows otherwise, the next error is taken to be a missed document for the high
 # bound, and a false label for the low one. That keeps an interval open where it has few or none.
 _IMAGINED_ERRORS = 1.0
+_MODEL_WORTH = 4.0  # in randomly checked documents of a category
 
 
 class Counts(NamedTuple):
@@ -52,10 +54,12 @@ def count_labels(
     unchecked = (members @ labelling.has_words)[:, None] - checked @ (
         known & labelling.has_words[rows, None]
     )
-    below, mean, above = error_interval(
-        checked @ sampled, *(checked @ errors**power for power in (1, 2, 3))
-    )
+    drawn, sums = checked @ sampled, [checked @ errors**power for power in (1, 2, 3)]
+    below, above = error_interval(drawn, *sums)
     expected = members @ labelling.probabilities
+    seen = checked @ (sampled & (values == 1)) / np.maximum(drawn, 1)
+    share = np.maximum(expected / np.maximum(totals, 1)[:, None], seen)
+    mean = np.clip(sums[0] * share / (drawn * share + _MODEL_WORTH), below, above)
     bounds = (
         np.clip(expected + unchecked * error, certain, certain + unchecked)
         for error in (mean, below, above)
@@ -65,8 +69,8 @@ def count_labels(
 
 def error_interval(
     size: np.ndarray, total: np.ndarray, squares: np.ndarray, cubes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the low bound, the estimate and the high bound of a mean error, from sums of powers.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the low and high bounds of a mean error, from sums of powers.
 
     This is a score interval, like Wilson's: if the true sum of errors were higher by d, their
     variance would be higher by m·d, where m is the size of a typical error. The bounds solve
@@ -81,6 +85,4 @@ def error_interval(
         reach = _Z * np.sqrt(variance + _Z**2 * np.maximum(typical**2, 0.25) / 4)
         return (total + _Z**2 * typical / 2 + side * reach) / count
 
-    mean = total / (size + _Z**2)
-    low, high = np.minimum(bound(-1), mean), np.maximum(bound(1), mean)
-    return np.where(size > 0, low, -1), mean, np.where(size > 0, high, 1)
+    return np.where(size > 0, bound(-1), -1), np.where(size > 0, bound(1), 1)

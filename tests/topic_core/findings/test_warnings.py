@@ -52,3 +52,14 @@ def test_a_tally_outside_its_interval_is_a_miscount(make_view):
     assert list(found) == [("cats", "miscount")] and "180 have" in found["cats", "miscount"]
     assert smallest.topic.name == "cats" and smallest.interval[1] < 100 < smallest.interval[2]
     assert not reasons(checked(False))
+
+
+def test_a_count_that_rests_on_low_chances_is_not_to_be_trusted(make_view):
+    view = dataclasses.replace(make_view(TERMS, TEXTS, WEIGHTS), scoped=True)
+    assert not reasons(view)
+    applies = view.documents.applies.copy()
+    applies.data[applies.indices == 0] = 0.4
+    view = dataclasses.replace(view, documents=dataclasses.replace(view.documents, applies=applies))
+    found = reasons(view)
+    assert list(found) == [("cats", "unsure")] and "100%" in found["cats", "unsure"]
+    assert not reasons(dataclasses.replace(view, scoped=False))

@@ -43,7 +43,10 @@ def test_intervals_hold_the_truth_and_are_narrower_than_from_the_rows_alone(corp
     assert covered.min() > 0.85 and covered[:2].max() < 0.99
     assert ((low <= estimate) & (estimate <= high)).all()
     assert labelling.sizes[1] > 1.2 * real[1]
-    np.testing.assert_allclose(estimate.mean(0), real, rtol=0.03)
+    np.testing.assert_allclose(estimate.mean(0)[:2], real[:2], rtol=0.03)
+    # A rare category leans on the model, and so errs far less than its share of the sample does.
+    by_sample = np.array([truth[rows, 2].mean() * SIZE for rows in drawn])
+    assert abs(estimate[:, 2] - real[2]).mean() < 0.5 * abs(by_sample - real[2]).mean()
     alone = [
         [np.ptp(binomtest(int(n), 100).proportion_ci(0.9, "wilson")) for n in truth[rows].sum(0)]
         for rows in drawn[:30]
