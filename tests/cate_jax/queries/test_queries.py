@@ -90,7 +90,7 @@ def test_a_tree_shows_its_leaves(fitted, themed, tmp_path):
     view = tree.view(themed.texts)
     names = [topic.name for topic in view.topics]
     assert names == ["Outdoors > football", "Outdoors > sailing", "cooking"]
-    weights, own = tree.weigh(np.arange(len(tree.labels))), list(map(names.index, tree.labels))
+    weights, own = tree.weigh(np.arange(len(tree.labels))), tree.documents.topic
     np.testing.assert_allclose(weights.sum(axis=1), 1, rtol=1e-5)
     np.testing.assert_allclose(weights[np.arange(len(own)), own], tree.confidence, rtol=1e-5)
     leanings = view.leanings(view.ids(["football", "sailing", "cooking"]))
