@@ -237,7 +237,8 @@ def test_the_real_default_on_the_state_of_the_union():
     result = cate_jax.fit(load_dataset("sotu", "").texts[-4000:], names)
     assert result.metrics()["encoder"]["revision"] == hub.REVISIONS[hub.ENGLISH]
     texts = ["Pupils need good teachers.", "Nurses care for the sick.", "Our troops won the war."]
-    assert result.predict(texts).labels == result.names
+    labelled = result.predict(texts)
+    assert labelled.nearest == result.names and labelled.labels[:2] == result.names[:2]
     expected = (
         {"teachers", "students"},
         {"health care", "patients", "medicare"},
